@@ -1,0 +1,1 @@
+"""Joint and individual variation in multi-view data."""

@@ -1,0 +1,1 @@
+"""The matrix interface and truncated decompositions."""

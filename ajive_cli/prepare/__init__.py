@@ -1,0 +1,1 @@
+"""From views as they were read to matrices ready for stage 1."""
