@@ -41,6 +41,10 @@ class View:
     left_out: Sequence[LeftOut] = field(default=())
     #: Stage 1, when the file holds that in place of the data.
     summary: "SummaryFile | None" = None
+    #: 0 or 1 where `samples` is None because the file only counts its rows from there.
+    numbered_from: int | None = None
+    #: The heading of a table's column of row labels, which often tells what the rows are.
+    corner: str = ""
 
     @property
     def place(self) -> str:

@@ -1,0 +1,62 @@
+"""Views without ids: when their row numbers are ids after all, and when their order can be trusted."""
+
+from collections.abc import Sequence
+
+from ajive_cli.errors import DataError, few
+from ajive_cli.prepare.ids import comparable, loosened
+from ajive_cli.readers.labels import row_labels
+from ajive_cli.view import View
+
+Ids = Sequence[str] | None
+
+
+def with_numbers_as_ids(views: Sequence[View], ids: Sequence[Ids]) -> list[Ids]:
+    """Rows counted 1..n are ids when another view has those numbers for ids, shuffled or in part."""
+    if all(view.numbered_from is None for view in views):
+        return list(ids)
+    named = {key for own in ids if own for key in loosened(own)}
+    return [
+        own or (_numbers_among(view, named) if named else None) for view, own in zip(views, ids, strict=True)
+    ]
+
+
+def _numbers_among(view: View, named: set[str]) -> Ids:
+    numbers = row_labels(view) or []
+    shared, most = len(named.intersection(numbers)), min(len(named), len(numbers))
+    if 2 * shared <= most:
+        return None
+    if view.numbered_from == 0 and shared < most:
+        raise DataError(
+            f"{view.place} counts its rows from 0, and another view has numbers for ids that are not all "
+            "among them, so it is unclear which sample is which. Give this view its sample ids."
+        )
+    return numbers
+
+
+def ids_by_position(views: Sequence[View], ids: Sequence[Ids], keep: Ids) -> list[Sequence[str]]:
+    """The same ids for every view, if nothing speaks against matching row to row."""
+    bare = views[ids.index(None)]
+    count = bare.source.layout.shape[0]
+    unsafe = f"{bare.place} has no sample ids, so samples are matched by position"
+    for view in views:
+        if view.source.layout.shape[0] != count:
+            raise DataError(
+                f"{unsafe}, but it has {count:,} samples and {view.place} has "
+                f"{view.source.layout.shape[0]:,}. Give every view sample ids or, if a matrix is "
+                "features × samples, pass --samples-in NAME=columns."
+            )
+    labelled = [(view, own) for view, own in zip(views, ids, strict=True) if own]
+    if not labelled:
+        if keep is not None and any(view.numbered_from == 0 for view in views):
+            raise DataError(f"{unsafe}, and --keep could count them from 0 or from 1. Give the views ids.")
+        return [[str(row + 1) for row in range(count)]] * len(views)
+    first, first_ids = labelled[0]
+    keys = comparable([own for _, own in labelled])
+    for (view, own), own_keys in zip(labelled, keys, strict=True):
+        if own_keys != keys[0]:
+            row = next(row for row in range(count) if own_keys[row] != keys[0][row])
+            raise DataError(
+                f"{unsafe}, but sample {row + 1} is {few([first_ids[row]])} in {first.place} and "
+                f"{few([own[row]])} in {view.place}. Give every view sample ids."
+            )
+    return [first_ids] * len(views)

@@ -1,0 +1,127 @@
+"""Views of data in memory. Objects are known by what they offer, so that no library is imported for them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ajive_cli.errors import DataError, UsageError
+from ajive_cli.linalg.source import InMemory, Source
+from ajive_cli.readers.views import make_view
+from ajive_cli.view import LeftOut, View
+
+
+def read_object(item: Any, name: str) -> list[View]:
+    if hasattr(item, "mod") and hasattr(item, "obs"):
+        if getattr(item, "axis", 0) == 1:
+            raise shared_features(f"view {name!r}")
+        return [replace(_from_anndata(data, modality), name=modality) for modality, data in item.mod.items()]
+    if hasattr(item, "obs_names") and hasattr(item, "X"):
+        view = _from_anndata(item, name)
+    elif hasattr(item, "iloc"):
+        view = from_frame(item, name)
+    else:
+        view = make_view(_source(item, name), None, None, format="array", samples_in="rows", name=name)
+    return [replace(view, name="")]
+
+
+def shared_features(place: str) -> DataError:
+    return DataError(
+        f"{place} is a MuData whose modalities share features (axis=1), not samples, so they are not views "
+        "of one cohort. Name each modality that you want on its own."
+    )
+
+
+def from_frame(frame: Any, name: str) -> View:
+    """Columns of text are set aside; one of them gives the ids if the index only counts rows."""
+    import pandas as pd
+
+    from ajive_cli.readers.labels import axis_named_by
+
+    frame = pd.DataFrame(frame).infer_objects()
+    headings = _texts(frame.columns)
+    if isinstance(frame.index, pd.RangeIndex):
+        ids = [column for column in frame.columns if axis_named_by(str(column)) == "rows"]
+        if ids and frame[ids[0]].is_unique and frame[ids[0]].dtype.kind != "f":
+            return from_frame(frame.set_index(ids[0]), name)
+    numeric = np.array([dtype.kind in "biuf" for dtype in frame.dtypes], dtype=bool)
+    for index in np.flatnonzero(~numeric):
+        _refuse_mixed(frame.iloc[:, index], name)
+    data = frame if numeric.all() else frame.iloc[:, numeric]
+    values = data.to_numpy()
+    if values.dtype.kind == "O":
+        values = data.to_numpy(dtype=float, na_value=np.nan)
+    labels = _texts(frame.index), _texts(data.columns)
+    view = make_view(_source(values, name), *labels, format="DataFrame", samples_in="rows", name=name)
+    aside = [headings[index] for index in np.flatnonzero(~numeric)]
+    return replace(view, left_out=[LeftOut("column", "annotation", aside)] if aside else ())
+
+
+def _refuse_mixed(column: Any, name: str) -> None:
+    """A column that is mostly numbers is data with a fault, not annotation."""
+    import pandas as pd
+
+    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+        return
+    present = column.dropna()
+    words = present[pd.to_numeric(present, errors="coerce").isna()]
+    if 2 * len(words) < len(present):
+        fault = f"row {words.index[0]!r}: {words.iloc[0]!r} is not a number" if len(words) else "it is text"
+        raise DataError(
+            f"view {name!r}, column {column.name!r}, {fault}. Convert the column with pandas.to_numeric, "
+            "or drop it."
+        )
+
+
+def _from_anndata(data: Any, name: str) -> View:
+    labels = _texts(data.obs_names), _texts(data.var_names)
+    if data.isbacked and not data.is_view:
+        from ajive_cli.readers.store import open_store
+
+        with open_store(str(data.filename)) as store:
+            source = store.matrix("X" if "mod" not in store.names else f"mod/{name}/X")
+    elif data.X is None:
+        raise DataError(f"view {name!r} is an AnnData with no X. Pass one of its layers: data.to_df(LAYER).")
+    else:
+        source = _source(data.X, name)
+    return make_view(source, *labels, format="AnnData", samples_in="rows", name=name)
+
+
+def _source(item: Any, name: str) -> Source:
+    sparse = hasattr(item, "tocsr")
+    if not sparse and not hasattr(item, "__array__") and not isinstance(item, list | tuple):
+        raise UsageError(
+            f"view {name!r} is of type {type(item).__name__}. Pass a path, an array, a sparse matrix, a "
+            "DataFrame, an AnnData or a MuData."
+        )
+    try:
+        values = item if sparse else _dense(item)
+    except ValueError as error:
+        raise DataError(f"view {name!r} is not a matrix ({error}). Pass samples × features.") from error
+    if values.ndim != 2 or values.dtype.kind not in "biuf":
+        raise DataError(
+            f"view {name!r} has shape {values.shape} and type {values.dtype}. Pass a matrix of real numbers, "
+            "samples × features."
+        )
+    return InMemory(_compressed(values) if sparse else values)
+
+
+def _dense(item: Any) -> Any:
+    if type(item).__name__ == "MaskedArray":
+        return item.astype(float).filled(np.nan)
+    values = np.asarray(item)
+    return values.astype(float) if values.dtype.kind == "O" else values
+
+
+def _compressed(matrix: Any) -> Any:
+    from scipy import sparse
+
+    values = (sparse.csc_array if matrix.format == "csc" else sparse.csr_array)(matrix)
+    if not values.has_canonical_format:
+        values = values.copy()
+        values.sum_duplicates()
+    return values
+
+
+def _texts(index: Any) -> list[str]:
+    return ["_".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in index.tolist()]

@@ -1,0 +1,121 @@
+"""Sources that stay in an HDF5 file or a Zarr store. Each read opens the store, so they pickle and thread."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ajive_cli.errors import AjiveError, DataError
+from ajive_cli.linalg.source import Array, Layout, Values
+
+#: Stored values read at a time when a sparse matrix is cut across its grain.
+_SCAN_VALUES = 4_000_000
+
+
+@contextmanager
+def open_root(path: str) -> Iterator[Any]:
+    """The root group of an HDF5 file or a Zarr folder. Whatever the library raises becomes a DataError."""
+    try:
+        if Path(path).is_dir():
+            import zarr
+
+            yield zarr.open(path, mode="r")
+        else:
+            with _open_hdf5(path) as root:
+                yield root
+    except (AjiveError, MemoryError):
+        raise
+    except Exception as error:  # h5py and Zarr's codecs raise errors of every kind for a damaged file
+        raise DataError(
+            f"{path} cannot be read ({error}). It may be damaged, cut short or still being written: "
+            "copy or write it again."
+        ) from error
+
+
+@contextmanager
+def _open_hdf5(path: str) -> Iterator[Any]:
+    import os
+
+    import h5py
+
+    access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)
+    # Blocks are read once, so a sieve buffer or a chunk cache only adds bytes that nobody asked for.
+    access.set_sieve_buf_size(0)
+    access.set_cache(0, 0, 0, 1.0)
+    file = h5py.h5f.open(os.fsencode(path), h5py.h5f.ACC_RDONLY, access)
+    try:
+        yield h5py.Group(h5py.h5g.open(file, b"/"))
+    finally:
+        file.close()
+
+
+@dataclass(frozen=True)
+class DenseOnDisk:
+    path: str
+    key: str
+    layout: Layout
+
+    def read(self, rows: slice, columns: slice) -> Values:
+        with open_root(self.path) as root:
+            return (root[self.key] if self.key else root)[rows, columns]
+
+
+@dataclass(frozen=True)
+class SparseOnDisk:
+    """A group of `data`, `indices` and `indptr`; `form` is ``csr`` or ``csc``."""
+
+    path: str
+    key: str
+    layout: Layout
+    form: str
+
+    def read(self, rows: slice, columns: slice) -> Values:
+        with open_root(self.path) as root:
+            return self.read_from(root[self.key], rows, columns)
+
+    def read_from(self, group: Any, rows: slice, columns: slice) -> Values:
+        if self.form == "csr":
+            return self._read_lines(group, rows, columns, self.layout.shape)
+        return self._read_lines(group, columns, rows, self.layout.shape[::-1]).T
+
+    def _read_lines(self, group: Any, major: slice, minor: slice, shape: tuple[int, int]) -> Values:
+        """The rectangle as CSR, with the major axis for rows."""
+        from scipy import sparse
+
+        start, stop, _ = major.indices(shape[0])
+        pointers = group["indptr"][start : max(start, stop) + 1].astype(np.int64)
+        if minor.indices(shape[1]) == (0, shape[1], 1) or len(pointers) == 1:
+            lines = self._whole_lines(group, pointers, shape[1])
+            return lines if len(pointers) > 1 else lines[:, minor]
+        marks = np.searchsorted(pointers, np.arange(pointers[0], pointers[-1], _SCAN_VALUES))
+        cuts = np.unique([0, *marks, len(pointers) - 1])
+        pieces = [
+            self._whole_lines(group, pointers[first : last + 1], shape[1])[:, minor]
+            for first, last in pairwise(cuts)
+        ]
+        return pieces[0] if len(pieces) == 1 else sparse.vstack(pieces, format="csr")
+
+    def _whole_lines(self, group: Any, pointers: Array, width: int) -> Values:
+        from scipy import sparse
+
+        stored = slice(int(pointers[0]), int(pointers[-1]))
+        data, indices = _native(group["data"][stored]), _native(group["indices"][stored])
+        # SciPy trusts these, and would write outside its arrays.
+        in_range = not len(indices) or indices.view(f"u{indices.itemsize}").max() < width
+        if not in_range or len(data) != stored.stop - stored.start or (np.diff(pointers) < 0).any():
+            raise DataError(f"{self.path}::{self.key} has sparse indices outside its shape. Write it again.")
+        index = np.int32 if len(data) < 2**31 else np.int64
+        parts = data, indices.astype(index, copy=False), (pointers - pointers[0]).astype(index)
+        lines = sparse.csr_array(parts, shape=(len(pointers) - 1, width))
+        lines.sum_duplicates()
+        return lines
+
+
+def _native(values: Array) -> Array:
+    """SciPy's sparse arrays take neither a foreign byte order nor half precision."""
+    dtype = values.dtype.newbyteorder("=")
+    return values.astype(np.float32 if dtype == np.float16 else dtype, copy=False)

@@ -1,0 +1,61 @@
+"""How a view is named: ``[NAME=]PATH[::KEY]``."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from ajive_cli.errors import DataError, UsageError
+
+STDIN = "-"
+_EXTENSIONS = re.compile(r"(\.[A-Za-z][A-Za-z0-9]{0,4})?(\.(gz|bz2|xz|zst))?$")
+_MOST_CHOICES = 30
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str | None
+    path: str
+    key: str | None = None
+
+    @property
+    def stem(self) -> str:
+        """The file's name without its extensions."""
+        if self.path == STDIN:
+            return "stdin"
+        name = PurePath(os.path.abspath(self.path)).name  # noqa: PTH100 (a link keeps its own name)
+        return _EXTENSIONS.sub("", name, count=1) or name
+
+    def choose(self, keys: Sequence[str], what: str = "matrix") -> DataError:
+        """The error for a key that is absent or wrong, with each key that would do."""
+        if not keys:
+            return DataError(f"{self.path} holds no numeric {what}. Check that it is the right file.")
+        fault = f"has no {what} {self.key!r}" if self.key else f"holds more than one {what}"
+        lines = [f"  {self.path}::{key}" for key in keys[:_MOST_CHOICES]]
+        if len(keys) > _MOST_CHOICES:
+            lines.append(f"  and {len(keys) - _MOST_CHOICES:,} more")
+        return DataError("\n".join([f"{self.path} {fault}. Name one of:", *lines]))
+
+    def refuse_key(self) -> None:
+        if self.key:
+            raise DataError(f"{self.path} holds one table and no {self.key!r}. Remove '::{self.key}'.")
+
+
+def parse_spec(text: str) -> Spec:
+    """The first reading of `text` whose path exists, or else the plainest."""
+    readings = list(_readings(text))
+    found = (spec for spec in readings if spec.path == STDIN or os.path.exists(spec.path))  # noqa: PTH110
+    spec = next(found, readings[-1])
+    if not spec.path:
+        raise UsageError(f"{text!r} names no file. Write a view as [NAME=]PATH[::KEY].")
+    return spec
+
+
+def _readings(text: str) -> Iterator[Spec]:
+    name, equals, rest = text.partition("=")
+    named = [(name or None, rest)] if equals and "/" not in name and "::" not in name else []
+    for label, location in [(None, text), *named]:
+        yield Spec(label, location)
+        for mark in reversed(list(re.finditer("::", location))):
+            yield Spec(label, location[: mark.start()], location[mark.end() :] or None)

@@ -1,0 +1,108 @@
+"""An open HDF5 file or Zarr store, with the matrices and labels in it."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ajive_cli.errors import DataError
+from ajive_cli.linalg.source import Array, InMemory, Layout, Source, sparse_grain
+from ajive_cli.readers.limits import MOST_LABELS, check_shape
+from ajive_cli.readers.on_disk import DenseOnDisk, SparseOnDisk, open_root
+
+#: A matrix of fewer bytes is read at once: opening its file again would cost more than holding it.
+_SMALL = 2**20
+
+
+@dataclass(frozen=True)
+class Store:
+    path: str
+    root: Any
+    #: The members of the root group.
+    names: frozenset[str]
+    #: The root's ``format`` attribute, by which ajive marks its own files.
+    format: str
+
+    def matrix(self, key: str) -> Source:
+        """A dense dataset, or a group in AnnData's sparse encoding."""
+        node = self.root[key] if key else self.root
+        if is_array(node):
+            return self._dense(key, node)
+        form = sparse_form(node)
+        if form is None:
+            raise DataError(f"{self.path}::{key} is not a matrix. Name a matrix of numbers with ::KEY.")
+        return self.sparse(key, form, node.attrs.get("shape", node.attrs.get("h5sparse_shape")))
+
+    def sparse(self, key: str, form: str, shape: Any) -> Source:
+        group = self.root[key]
+        shape, stored = (int(shape[0]), int(shape[1])), group["data"].shape[0]
+        check_shape(f"{self.path}::{key}", shape, stored)
+        if group["indptr"].shape[0] != shape[form == "csc"] + 1 or group["data"].dtype.kind not in "biuf":
+            raise DataError(f"{self.path}::{key} is not a sparse matrix of its stated shape. Write it again.")
+        source = SparseOnDisk(self._absolute, key, Layout(shape, stored, sparse_grain(form, shape)), form)
+        small = 8 * (stored + group["indptr"].shape[0]) < _SMALL
+        return InMemory(source.read_from(group, slice(None), slice(None))) if small else source
+
+    def _dense(self, key: str, dataset: Any) -> Source:
+        shape, dtype = dataset.shape, dataset.dtype
+        if len(shape or ()) != 2 or dtype.kind not in "biuf":
+            raise DataError(
+                f"{self.path}::{key} has shape {shape} and type {dtype}. Name a matrix of numbers with ::KEY."
+            )
+        check_shape(f"{self.path}::{key}", shape)
+        if math.prod(shape) * dtype.itemsize < _SMALL:
+            return InMemory(dataset[...])
+        return DenseOnDisk(self._absolute, key, Layout(shape, grain=_grain(dataset)))
+
+    def labels(self, key: str) -> list[str]:
+        return texts(self.vector(key))
+
+    def vector(self, key: str) -> Array:
+        dataset = self.root[key]
+        if math.prod(dataset.shape) > MOST_LABELS:
+            check_shape(f"{self.path}::{key}", (math.prod(dataset.shape), 1))
+        return np.asarray(dataset[...]).ravel()
+
+    @property
+    def _absolute(self) -> str:
+        return os.path.abspath(self.path)  # noqa: PTH100
+
+
+@contextmanager
+def open_store(path: str) -> Iterator[Store]:
+    with open_root(path) as root:
+        names = frozenset(() if is_array(root) else root.keys())
+        yield Store(path, root, names, attribute(root, "format"))
+
+
+def is_array(node: Any) -> bool:
+    return hasattr(node, "dtype")
+
+
+def attribute(node: Any, name: str) -> str:
+    """A text attribute, or "" if there is none."""
+    attributes = node.attrs
+    return "".join(texts(np.ravel(attributes[name]))) if name in attributes else ""
+
+
+def sparse_form(group: Any) -> str | None:
+    form = (attribute(group, "encoding-type") or attribute(group, "h5sparse_format")).removesuffix("_matrix")
+    return form if form in ("csr", "csc") else None
+
+
+def texts(values: Array) -> list[str]:
+    """Labels of any stored type as text."""
+    if values.dtype.kind == "f" and (values % 1 == 0).all():
+        values = values.astype(np.int64)
+    return [value.decode() if isinstance(value, bytes) else str(value) for value in values.tolist()]
+
+
+def _grain(dataset: Any) -> tuple[int, int]:
+    """HDF5 reads any part of a chunk directly, unless a filter has to undo the whole of it."""
+    if hasattr(dataset, "id") and not dataset.id.get_create_plist().get_nfilters():
+        return (1, 1)
+    return (min(dataset.chunks[0], dataset.shape[0]), min(dataset.chunks[1], dataset.shape[1]))

@@ -1,0 +1,40 @@
+"""The one way in which readers make a view of a matrix and its labels."""
+
+from collections.abc import Sequence
+
+from ajive_cli.errors import DataError
+from ajive_cli.linalg.source import Source, Transposed
+from ajive_cli.readers.limits import check_shape
+from ajive_cli.view import Axis, View
+
+Labels = Sequence[str] | None
+
+
+def make_view(
+    source: Source,
+    rows: Labels,
+    columns: Labels,
+    *,
+    format: str,
+    samples_in: Axis | None,
+    path: str | None = None,
+    key: str | None = None,
+    name: str = "",
+) -> View:
+    """`rows` and `columns` label `source` as it is stored; `samples_in` is the format's rule, if it has one.
+
+    A view with no `name` is later named for its file.
+    """
+    shape, stored = source.layout.shape, source.layout.nonzeros
+    reason = f"the rule for {format}" if samples_in else ""
+    if samples_in == "columns":
+        source, rows, columns, shape = Transposed(source), columns, rows, shape[::-1]
+    view = View(name, source, rows, columns, path, key, format, samples_in, reason)
+    check_shape(view.place, shape, stored)
+    for labels, count, kind in (rows, shape[0], "sample"), (columns, shape[1], "feature"):
+        if labels is not None and len(labels) != count:
+            raise DataError(
+                f"{view.place} has {len(labels):,} {kind} names for {count:,} {kind}s. "
+                "The labels do not belong to this matrix: write the file again."
+            )
+    return view
