@@ -8,9 +8,11 @@ import numpy as np
 
 from ajive_cli.errors import DataError, few
 from ajive_cli.linalg.source import Array
-from ajive_cli.prepare.ids import comparable, prefix_pattern, repeated, shortened
+from ajive_cli.prepare.ids import comparable, match_ids, prefix_pattern, repeated, shortened
 from ajive_cli.prepare.positions import ids_by_position, with_numbers_as_ids
 from ajive_cli.view import LeftOut, View
+
+__all__ = ["Matching", "match_ids", "match_samples"]
 
 _MOST_VIEWS_SHOWN = 6
 
