@@ -31,7 +31,9 @@ def shortened(ids: Sequence[str], id_pattern: str | None) -> Sequence[str]:
 
 def loosened(ids: Sequence[str]) -> list[str]:
     """Ids without letter case, stray spaces, or what R does to names: dots for punctuation, X before a digit."""
-    joined = unicodedata.normalize("NFKC", "\0".join(["", *map(str.strip, ids)])).casefold()
+    joined = unicodedata.normalize(
+        "NFKC", "\0".join(["", *(label.replace("\0", "").strip() for label in ids)])
+    ).casefold()
     return _R_PREFIX.sub("\0", _PUNCTUATION.sub(".", joined)).split("\0")[1:]
 
 

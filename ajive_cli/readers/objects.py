@@ -7,6 +7,8 @@ import numpy as np
 
 from ajive_cli.errors import DataError, UsageError
 from ajive_cli.linalg.source import InMemory, Source
+from ajive_cli.readers.labels import axis_named_by
+from ajive_cli.readers.store import open_store
 from ajive_cli.readers.views import make_view
 from ajive_cli.view import LeftOut, View
 
@@ -35,8 +37,6 @@ def shared_features(place: str) -> DataError:
 def from_frame(frame: Any, name: str) -> View:
     """Columns of text are set aside; one of them gives the ids if the index only counts rows."""
     import pandas as pd
-
-    from ajive_cli.readers.labels import axis_named_by
 
     frame = pd.DataFrame(frame).infer_objects()
     headings = _texts(frame.columns)
@@ -76,9 +76,7 @@ def _refuse_mixed(column: Any, name: str) -> None:
 def _from_anndata(data: Any, name: str) -> View:
     labels = _texts(data.obs_names), _texts(data.var_names)
     if data.isbacked and not data.is_view:
-        from ajive_cli.readers.store import open_store
-
-        with open_store(str(data.filename)) as store:
+        with open_store(str(data.filename), memory=0) as store:
             source = store.matrix("X" if "mod" not in store.names else f"mod/{name}/X")
     elif data.X is None:
         raise DataError(f"view {name!r} is an AnnData with no X. Pass one of its layers: data.to_df(LAYER).")

@@ -1,16 +1,17 @@
 """Sources that stay in an HDF5 file or a Zarr store. Each read opens the store, so they pickle and thread."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ajive_cli.errors import AjiveError, DataError
+from ajive_cli.errors import DataError
 from ajive_cli.linalg.source import Array, Layout, Values
+from ajive_cli.readers.file import reading
 
 #: Stored values read at a time when a sparse matrix is cut across its grain.
 _SCAN_VALUES = 4_000_000
@@ -19,27 +20,18 @@ _SCAN_VALUES = 4_000_000
 @contextmanager
 def open_root(path: str) -> Iterator[Any]:
     """The root group of an HDF5 file or a Zarr folder. Whatever the library raises becomes a DataError."""
-    try:
-        if Path(path).is_dir():
+    with reading(path):
+        if os.path.isdir(path):  # noqa: PTH112
             import zarr
 
             yield zarr.open(path, mode="r")
         else:
             with _open_hdf5(path) as root:
                 yield root
-    except (AjiveError, MemoryError):
-        raise
-    except Exception as error:  # h5py and Zarr's codecs raise errors of every kind for a damaged file
-        raise DataError(
-            f"{path} cannot be read ({error}). It may be damaged, cut short or still being written: "
-            "copy or write it again."
-        ) from error
 
 
 @contextmanager
 def _open_hdf5(path: str) -> Iterator[Any]:
-    import os
-
     import h5py
 
     access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)

@@ -26,6 +26,8 @@ class Store:
     names: frozenset[str]
     #: The root's ``format`` attribute, by which ajive marks its own files.
     format: str
+    #: The bytes that its views may hold.
+    memory: int
 
     def matrix(self, key: str) -> Source:
         """A dense dataset, or a group in AnnData's sparse encoding."""
@@ -58,6 +60,26 @@ class Store:
             return InMemory(dataset[...])
         return DenseOnDisk(self._absolute, key, Layout(shape, grain=_grain(dataset)))
 
+    def walk(self) -> Iterator[tuple[str, Any]]:
+        """Every group and dataset with its key, but for the insides of sparse matrices and MATLAB's cells."""
+        pending, seen = [("", self.root)], set()
+        while pending:
+            key, node = pending.pop()
+            yield key, node
+            # HDF5 groups may link to one another in a circle.
+            if (
+                not is_array(node)
+                and not sparse_form(node)
+                and (mark := getattr(node, "id", key)) not in seen
+            ):
+                seen.add(mark)
+                names = sorted((name for name in node if not name.startswith("#")), reverse=True)
+                members = ((f"{key}/{name}".lstrip("/"), node.get(name)) for name in names)
+                pending += [(path, member) for path, member in members if member is not None]
+
+    def has_attribute(self, key: str, name: str) -> bool:
+        return name in self.root[key].attrs
+
     def labels(self, key: str) -> list[str]:
         return texts(self.vector(key))
 
@@ -73,10 +95,10 @@ class Store:
 
 
 @contextmanager
-def open_store(path: str) -> Iterator[Store]:
+def open_store(path: str, memory: int) -> Iterator[Store]:
     with open_root(path) as root:
         names = frozenset(() if is_array(root) else root.keys())
-        yield Store(path, root, names, attribute(root, "format"))
+        yield Store(path, root, names, attribute(root, "format"), memory)
 
 
 def is_array(node: Any) -> bool:

@@ -1,0 +1,115 @@
+"""An open input, be it a file, a folder, a pipe or stdin: what formats are recognised by and read from."""
+
+import codecs
+import io
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ajive_cli.errors import AjiveError, DataError
+from ajive_cli.readers.limits import check_memory
+from ajive_cli.readers.spec import STDIN, Spec
+
+#: A line of text without its end, and its number from 1.
+Line = tuple[int, str]
+
+
+@dataclass
+class File:
+    spec: Spec
+    #: The bytes that its views may hold.
+    memory: int
+    #: None for a folder.
+    raw: Any
+    #: 0 unless it is a regular file.
+    size: int = 0
+
+    @property
+    def place(self) -> str:
+        return "stdin" if self.spec.path == STDIN else self.spec.path
+
+    @cached_property
+    def magic(self) -> bytes:
+        """The first bytes as they are stored."""
+        return bytes(self.raw.peek()) if self.raw else b""
+
+    @cached_property
+    def stream(self) -> Any:
+        self.raw.raw.name = ""  # With no name to go by, xopen trusts the content, not the extension.
+        return decompressed(self.raw)
+
+    @cached_property
+    def _text(self) -> io.TextIOWrapper:
+        """Kept here because a wrapper closes its file when it is dropped."""
+        return io.TextIOWrapper(self.stream, encoding="utf-8-sig")
+
+    @cached_property
+    def start(self) -> bytes:
+        """The first bytes once decompressed."""
+        with reading(self.place):
+            return bytes(self.stream.peek(512)).removeprefix(codecs.BOM_UTF8) if self.raw else b""
+
+    def lines(self) -> Iterator[Line]:
+        with reading(self.place):
+            for number, line in enumerate(self._text, 1):
+                yield number, line.rstrip("\n")
+
+    def check_growth(self, held: int) -> None:
+        """Refuse early if the whole file, at the rate so far, would not fit."""
+        expected = held * self.size / max(self.raw.tell(), 1) if self.size else held
+        if held > self.memory or expected > 1.2 * self.memory:
+            check_memory(self.place, max(held, expected), self.memory)
+
+
+@contextmanager
+def open_file(spec: Spec, memory: int) -> Iterator[File]:
+    try:
+        raw = open(sys.stdin.fileno() if spec.path == STDIN else spec.path, "rb", closefd=spec.path != STDIN)  # noqa: SIM115
+    except IsADirectoryError:
+        raw = None
+    except FileNotFoundError:
+        raise DataError(f"{spec.path} does not exist. Check the path.") from None
+    except OSError as error:
+        raise DataError(
+            f"{spec.path} cannot be opened: {error.strerror}. Check the path and its rights."
+        ) from error
+    if raw is None:
+        yield File(spec, memory, None)
+        return
+    with raw:
+        status = os.fstat(raw.fileno())
+        file = File(spec, memory, raw, status.st_size if stat.S_ISREG(status.st_mode) else 0)
+        if not file.magic:
+            raise DataError(f"{file.place} is empty. Check the step that wrote it.")
+        yield file
+
+
+def decompressed(raw: Any) -> Any:
+    from xopen import xopen
+
+    return xopen(raw, "rb", threads=0)
+
+
+@contextmanager
+def reading(place: str) -> Iterator[None]:
+    """Turn what a library raises for a damaged file into a DataError."""
+    try:
+        yield
+    except (AjiveError, MemoryError):
+        raise
+    except UnicodeDecodeError as error:
+        near = bytes(error.object[max(error.start - 12, 0) : error.end + 12])
+        raise DataError(
+            f"{place} holds bytes that are not UTF-8 text, near {near!r}. Save a table as UTF-8 (in Excel: "
+            "'CSV UTF-8' or xlsx), and export any other kind of file as CSV or h5ad."
+        ) from error
+    except Exception as error:  # Each decompressor, HDF5 and Zarr's codecs raise errors of their own kinds.
+        raise DataError(
+            f"{place} cannot be read ({error}). It may be damaged, cut short or still being written: "
+            "copy or write it again."
+        ) from error

@@ -1,0 +1,140 @@
+"""Which datasets of a plain HDF5 file label a matrix: by their length, their name and where they lie."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ajive_cli.errors import DataError
+from ajive_cli.readers.labels import axis_named_by, heads_labels, plain
+from ajive_cli.readers.store import Store, attribute, is_array
+from ajive_cli.readers.views import Labels
+from ajive_cli.view import Axis
+
+_R_NAMES = {"rownames": "r rows", "1": "r rows", "colnames": "r columns", "2": "r columns"}
+_STORED_NAMES = {"index": "rows", "rows": "rows", "rowids": "rows", "columns": "columns", "cols": "columns"}
+
+
+@dataclass(frozen=True)
+class Found:
+    rows: Labels
+    columns: Labels
+    samples_in: Axis | None
+    reason: str = ""
+    #: The labels are R's dimnames, so the user knows the matrix as the transpose of what is stored.
+    from_r: bool = False
+
+    def transposed(self) -> "Found":
+        return replace(self, rows=self.columns, columns=self.rows)
+
+
+def find_labels(
+    store: Store,
+    matrix: str,
+    shape: tuple[int, int],
+    nodes: Mapping[str, Any],
+    matrices: Sequence[str],
+    *,
+    transposed: bool,
+) -> Found:
+    """`shape` is the matrix's as it is shown, which is `transposed` from how it is stored in MATLAB's files."""
+    best = _best_by_role(matrix, shape, nodes, matrices)
+    length = {role: _length(nodes[key]) for role, key in best.items()}
+
+    def pair(first: str, second: str) -> tuple[Labels, Labels, bool]:
+        """The labels of rows and columns, and whether `first` turned out to label the columns."""
+        swapped = length.get(first, shape[0]) != shape[0] or length.get(second, shape[1]) != shape[1]
+        roles = (second, first) if swapped else (first, second)
+        keys = [
+            best.get(role) or best.get(f"any {size}" * (shape[0] != shape[1]))
+            for role, size in zip(roles, shape, strict=True)
+        ]
+        rows, columns = (_read(store, key, nodes[key]) if key else None for key in keys)
+        return rows, columns, swapped
+
+    if "samples" in best or "features" in best:
+        rows, columns, swapped = pair("samples", "features")
+        reason = f"the length of {best.get('samples') or best['features']!r}" * (shape[0] != shape[1])
+        return Found(rows, columns, "columns" if swapped else "rows", reason)
+    if "r rows" in best or "r columns" in best:
+        rows, columns, swapped = pair("r rows", "r columns") if transposed else pair("r columns", "r rows")
+        return Found(rows, columns, None, from_r=not swapped)
+    if shape[0] == shape[1] and best and not best.keys() & {"rows", "columns"}:
+        raise DataError(
+            f"{store.path}::{matrix} is square, so {next(iter(best.values()))!r} could label either axis. "
+            "Name the datasets of labels 'samples' and 'features'."
+        )
+    rows, columns, _ = pair("rows", "columns")
+    return Found(rows, columns, None if rows or columns else "rows")
+
+
+def _best_by_role(
+    matrix: str, shape: tuple[int, int], nodes: Mapping[str, Any], matrices: Sequence[str]
+) -> dict[str, str]:
+    """For each role that labels can have, the dataset nearest to the matrix and most plainly named."""
+    foreign = set().union(*map(_words, matrices)) - _words(matrix) - {"x", "data", "matrix", "values"}
+    keys = [key for key, node in nodes.items() if _length(node) in shape and not _words(key) & foreign]
+    best: dict[str, str] = {}
+    for key in sorted(
+        keys, key=lambda key: (-len(_words(key) & _words(matrix)), not _named_as_ids(key), len(key))
+    ):
+        if role := _role(key, nodes[key]):
+            best.setdefault(role, key)
+    return best
+
+
+def _role(key: str, node: Any) -> str | None:
+    *groups, leaf = key.split("/")
+    is_text = node.dtype.kind in "SOUT" or attribute(node, "MATLAB_class") == "char"
+    if plain(leaf) in _R_NAMES and (is_text or not leaf.isdigit()):
+        return _R_NAMES[plain(leaf)]
+    if plain(leaf) in _STORED_NAMES:
+        return _STORED_NAMES[plain(leaf)]
+    # Numbers are labels only under a name that says so outright; `sample_age` is not.
+    parts = (
+        [leaf, *re.split(r"[\W_]+", leaf), *groups]
+        if is_text
+        else [leaf, *groups[-1:]] * (node.dtype.kind in "iu")
+    )
+    axis = next(filter(None, map(axis_named_by, parts)), None)
+    if axis and (_named_as_ids(key) or not _describes(leaf)):
+        return "samples" if axis == "rows" else "features"
+    return (
+        f"any {_length(node)}"
+        if is_text and heads_labels(leaf) and plain(leaf) not in ("label", "labels")
+        else None
+    )
+
+
+def _describes(leaf: str) -> bool:
+    return bool(_words(leaf) & {"type", "types", "group", "groups", "class", "batch", "age", "sex", "length"})
+
+
+def _named_as_ids(key: str) -> bool:
+    leaf = key.rpartition("/")[2]
+    return heads_labels(leaf) or plain(leaf).endswith("accession")
+
+
+def _words(key: str) -> set[str]:
+    return set(re.split(r"[\W_]+", key.lower()))
+
+
+def _length(node: Any) -> int | None:
+    """How many labels a dataset could hold. MATLAB stores a matrix of characters with a column for each."""
+    if not is_array(node) or not node.shape:
+        return None
+    if attribute(node, "MATLAB_class") == "char":
+        return int(node.shape[-1])
+    return max(node.shape) if math.prod(node.shape) == max(node.shape) else None
+
+
+def _read(store: Store, key: str, node: Any) -> list[str]:
+    kind = attribute(node, "MATLAB_class")
+    if kind == "cell":
+        return [_characters(store.root[reference][...]) for reference in store.vector(key)]
+    return list(map(_characters, node[...].T)) if kind == "char" else store.labels(key)
+
+
+def _characters(codes: Any) -> str:
+    return str(codes.astype("<u2").tobytes().decode("utf-16-le").rstrip(" \0"))

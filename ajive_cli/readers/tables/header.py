@@ -1,0 +1,140 @@
+"""Which row names a table's columns, among titles, notes, group names and units, if any row does."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from ajive_cli.readers.labels import heads_labels, numbered_from
+from ajive_cli.readers.tables.cells import is_integer, is_number, is_word
+from ajive_cli.readers.tables.grid import Grid, Row
+
+#: A header fills at least this share of the cells that the fullest row does; a title fills fewer.
+_FULL = 0.6
+#: Cells of a row that are enough to tell words from numbers.
+_GLANCE = 200
+
+
+def left_edge(grid: Grid) -> int:
+    """The table's first column; on a sheet, empty ones may come before it."""
+    fullest = max(row.filled for row in grid.rows)
+    rows = [row for row in grid.rows if row.filled > fullest / 2]
+    return min(next(index for index, cell in enumerate(row.cells) if cell) for row in rows)
+
+
+def annotation_header(grid: Grid) -> Row:
+    """The header of a table that need hold no numbers."""
+    left, rows = left_edge(grid), _spanning(grid)
+    named = (row for row in rows[:10] if _corner(grid, row, left) and heads_labels(row.cells[left]))
+    first = rows[0]
+    return aligned(grid, first if heads_labels(_corner(grid, first, left)) else next(named, first))
+
+
+def matrix_header(grid: Grid) -> Row | None:
+    """The header of a table of numbers. Of several rows of names, it is the one with most distinct names."""
+    left, rows = left_edge(grid), _spanning(grid)
+    data = next(
+        (index for index in range(len(rows)) if _starts_numbers(rows[index : index + 2], left)), len(rows)
+    )
+    below = [row for row in grid.rows if row.number > rows[min(data, len(rows) - 1)].number]
+    candidates = [row for row in rows[:data] if not holds_numbers(row, left)]
+    if data < len(rows) and _is_numeric_header(grid, rows[data], below, left):
+        candidates.append(rows[data])
+    if not candidates and grid.comments:
+        number, line = grid.comments[-1]
+        comment = grid.row((number, line.replace("#", "", 1).lstrip(" ")))
+        if grid.width - 1 <= len(comment.cells) <= grid.width and comment.filled >= _FULL * rows[0].filled:
+            candidates = [comment]
+
+    def merit(row: Row) -> tuple[int, bool]:
+        names = row.cells[left + (len(row.cells) >= grid.width) :]
+        return len(set(names) - {""}), heads_labels(_corner(grid, row, left))
+
+    return aligned(grid, max(candidates, key=merit)) if candidates else None
+
+
+def holds_numbers(row: Row, left: int) -> bool:
+    """Whether a row is data. Annotation may take up its first cells, so a run of numbers is enough."""
+    cells = row.cells[left + 1 :] or row.cells
+    cells = cells if len(cells) <= _GLANCE else cells[:: len(cells) // _GLANCE]
+    return any(map(is_number, cells))
+
+
+def aligned(grid: Grid, header: Row) -> Row:
+    """The header with a cell for each column: R's ``write.table`` leaves out the corner."""
+    cells, width, left = header.cells, grid.width, left_edge(grid)
+    below = [row.cells for row in grid.rows if row.number > header.number and len(row.cells) == width]
+    named = max(index for index, cell in enumerate(cells) if cell) + 1
+    one_short = named < width and any(row[named] for row in below) and all(cells[left:named])
+    if one_short and not heads_labels(cells[left]):
+        cells = [*cells[:left], "", *cells[left:]]
+    elif len(cells) < width and any(any(row[len(cells) :]) for row in below):
+        grid.fitted(header, width)
+    if any(cells[width:]):
+        first_below = next((row for row in grid.rows if row.number > header.number), header)
+        grid.fitted(first_below, len(cells))
+        return Row(header.number, cells)
+    return Row(header.number, (cells + [""] * width)[:width])
+
+
+def _spanning(grid: Grid) -> list[Row]:
+    """The rows that reach across the table."""
+    left = left_edge(grid)
+    counts = [row.filled - bool(_corner(grid, row, left)) for row in grid.rows]
+    least = _FULL * max(
+        count for count, row in zip(counts, grid.rows, strict=True) if len(row.cells) == grid.width
+    )
+    rows = [row for row, count in zip(grid.rows, counts, strict=True) if count >= least]
+    return [row for row in rows if len(row.cells) >= grid.width - 1 and not _is_title(grid, row)] or rows
+
+
+def _is_title(grid: Grid, row: Row) -> bool:
+    """A short line is a title, not a header without a corner, if a full row of words follows it."""
+    following = next((other for other in grid.rows if other.number > row.number), row)
+    full_header = len(following.cells) == grid.width and heads_labels(following.cells[0])
+    return len(row.cells) < grid.width and full_header
+
+
+def _corner(grid: Grid, row: Row, left: int) -> str:
+    return row.cells[left] if len(row.cells) >= grid.width else ""
+
+
+def _starts_numbers(rows: Sequence[Row], left: int) -> bool:
+    return all(holds_numbers(row, left) for row in rows)
+
+
+def _is_numeric_header(grid: Grid, row: Row, below: Sequence[Row], left: int) -> bool:
+    """Whether the first row with numbers in it is names: years, wavelengths, numbered samples."""
+    rows = [other.cells for other in below if len(other.cells) == grid.width]
+    if not rows:
+        return False
+    corner, labels = _corner(grid, row, left), [cells[left] for cells in rows]
+    if corner and heads_labels(corner):
+        return True
+    labelled = all(map(is_word, labels)) or (all(map(is_integer, labels)) and len(set(labels)) == len(labels))
+    if not corner and (labelled or any(map(is_word, labels))):
+        return True
+    numeric = [index for index, cell in enumerate(rows[-1][: len(row.cells)]) if is_number(cell)][:_GLANCE]
+    names = [row.cells[index] for index in numeric]
+    values = [[cells[index] for index in numeric] for cells in rows]
+    if len(set(names)) < len(names) or "" in names:
+        return False
+    if any(map(is_word, names)):
+        return sum(map(is_word, names)) > 1 or all(is_word(name) or is_integer(name) for name in names)
+    if all(map(is_integer, names)):
+        fractions = all(any(is_number(cell) and not is_integer(cell) for cell in cells) for cells in values)
+        unlike = not _has_digit(corner) and all(map(_has_digit, labels))
+        counting = len(names) > 4 and numbered_from(names) is not None and not _ordered(values[0])
+        if (fractions and len(names) > 2) or unlike or counting:
+            return True
+    return len(names) >= 10 and _ordered(names) and not any(map(_ordered, values))
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
+def _ordered(cells: Sequence[str]) -> bool:
+    try:
+        values = [float(cell.replace(",", ".")) for cell in cells]
+    except ValueError:
+        return False
+    return all(a < b for a, b in pairwise(values)) or all(a > b for a, b in pairwise(values))
