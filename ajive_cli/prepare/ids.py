@@ -12,6 +12,7 @@ from ajive_cli.linalg.source import Array
 from ajive_cli.readers.labels import numbered_from
 
 _PUNCTUATION = re.compile(r"[^\w\0]")
+_ASCII_DOTS = _PUNCTUATION.sub(".", "".join(map(chr, range(128))))
 _R_PREFIX = re.compile(r"\0x(?=\d)")
 _FIELD = re.compile(r"[^\W_]+")
 _MOST_FIELDS = 8
@@ -34,7 +35,8 @@ def loosened(ids: Sequence[str]) -> list[str]:
     joined = unicodedata.normalize(
         "NFKC", "\0".join(["", *(label.replace("\0", "").strip() for label in ids)])
     ).casefold()
-    return _R_PREFIX.sub("\0", _PUNCTUATION.sub(".", joined)).split("\0")[1:]
+    dotted = joined.translate(_ASCII_DOTS) if joined.isascii() else _PUNCTUATION.sub(".", joined)
+    return _R_PREFIX.sub("\0", dotted).split("\0")[1:]
 
 
 def comparable(id_lists: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:

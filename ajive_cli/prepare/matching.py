@@ -1,6 +1,5 @@
 """Which row of each view is which sample."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +7,9 @@ import numpy as np
 
 from ajive_cli.errors import DataError, few
 from ajive_cli.linalg.source import Array
+from ajive_cli.prepare.evidence import OTHER
 from ajive_cli.prepare.ids import comparable, match_ids, prefix_pattern, repeated, shortened
+from ajive_cli.prepare.orientation import samples_in_option
 from ajive_cli.prepare.positions import ids_by_position, with_numbers_as_ids
 from ajive_cli.view import LeftOut, View
 
@@ -150,6 +151,4 @@ def _none_left(names: Sequence[str], enough: Array, keep: Sequence[str] | None) 
 
 
 def _other_axis(view: View) -> str:
-    return "--samples-in " + shlex.quote(
-        f"{view.name}={'rows' if view.samples_in == 'columns' else 'columns'}"
-    )
+    return samples_in_option(view, OTHER[view.samples_in or "rows"])

@@ -66,7 +66,7 @@ def _from_grid(grid: Grid) -> dict[str, Column]:
         grid.fitted(row, len(header.cells))
         for row in rows
         if row.filled
-        and (len(row.cells) >= len(header.cells) or len(row.cells) > 1 and row.cells[0][:1] != "#")
+        and (len(row.cells) >= len(header.cells) or (len(row.cells) > 1 and row.cells[0][:1] != "#"))
     ]
     if not table:
         raise DataError(f"{grid.place} has a header but no rows. Check the step that wrote it.")

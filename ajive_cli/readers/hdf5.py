@@ -60,7 +60,7 @@ def _read_matrix(store: Store, key: str, nodes: dict[str, Any], matrices: list[s
     found = find_labels(store, key, source.layout.shape, others, matrices, transposed=matlab)
     if found.from_r and not matlab:
         source, found = Transposed(source), found.transposed()
-    format = "MATLAB 7.3" if matlab else "HDF5" if hasattr(store.root, "id") else "Zarr"
+    format = "MATLAB 7.3" if matlab else "HDF5" if store.is_hdf5 else "Zarr"
     view = make_view(
         source, found.rows, found.columns, format=format, samples_in=found.samples_in, path=store.path
     )

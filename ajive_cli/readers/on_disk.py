@@ -18,7 +18,7 @@ _SCAN_VALUES = 4_000_000
 
 
 @contextmanager
-def open_root(path: str) -> Iterator[Any]:
+def open_root(path: str, cache_chunks: bool = False) -> Iterator[Any]:
     """The root group of an HDF5 file or a Zarr folder. Whatever the library raises becomes a DataError."""
     with reading(path):
         if os.path.isdir(path):  # noqa: PTH112
@@ -26,23 +26,9 @@ def open_root(path: str) -> Iterator[Any]:
 
             yield zarr.open(path, mode="r")
         else:
-            with _open_hdf5(path) as root:
-                yield root
+            from ajive_cli.readers.low_level import open_group
 
-
-@contextmanager
-def _open_hdf5(path: str) -> Iterator[Any]:
-    import h5py
-
-    access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)
-    # Blocks are read once, so a sieve buffer or a chunk cache only adds bytes that nobody asked for.
-    access.set_sieve_buf_size(0)
-    access.set_cache(0, 0, 0, 1.0)
-    file = h5py.h5f.open(os.fsencode(path), h5py.h5f.ACC_RDONLY, access)
-    try:
-        yield h5py.Group(h5py.h5g.open(file, b"/"))
-    finally:
-        file.close()
+            yield open_group(path, cache_chunks)
 
 
 @dataclass(frozen=True)
@@ -50,9 +36,12 @@ class DenseOnDisk:
     path: str
     key: str
     layout: Layout
+    chunk_width: int
 
     def read(self, rows: slice, columns: slice) -> Values:
-        with open_root(self.path) as root:
+        # HDF5's cache reads a chunk in one piece: three times faster for narrow chunks, far slower for wide.
+        narrow_chunks = self.chunk_width < len(range(*columns.indices(self.layout.shape[1])))
+        with open_root(self.path, cache_chunks=narrow_chunks) as root:
             return (root[self.key] if self.key else root)[rows, columns]
 
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,9 @@ class Store:
 
     def matrix(self, key: str) -> Source:
         """A dense dataset, or a group in AnnData's sparse encoding."""
+        values = self._read_if_small(key)
+        if values is not None and values.ndim == 2 and values.dtype.kind != "O":
+            return InMemory(values)
         node = self.root[key] if key else self.root
         if is_array(node):
             return self._dense(key, node)
@@ -58,7 +62,9 @@ class Store:
         check_shape(f"{self.path}::{key}", shape)
         if math.prod(shape) * dtype.itemsize < _SMALL:
             return InMemory(dataset[...])
-        return DenseOnDisk(self._absolute, key, Layout(shape, grain=_grain(dataset)))
+        return DenseOnDisk(
+            self._absolute, key, Layout(shape, grain=_grain(dataset)), (dataset.chunks or shape)[1]
+        )
 
     def walk(self) -> Iterator[tuple[str, Any]]:
         """Every group and dataset with its key, but for the insides of sparse matrices and MATLAB's cells."""
@@ -78,16 +84,27 @@ class Store:
                 pending += [(path, member) for path, member in members if member is not None]
 
     def has_attribute(self, key: str, name: str) -> bool:
-        return name in self.root[key].attrs
+        return (
+            _low_level().has_attribute(self.root, key, name) if self.is_hdf5 else name in self.root[key].attrs
+        )
 
     def labels(self, key: str) -> list[str]:
         return texts(self.vector(key))
 
     def vector(self, key: str) -> Array:
+        if (values := self._read_if_small(key)) is not None:
+            return values.ravel()
         dataset = self.root[key]
         if math.prod(dataset.shape) > MOST_LABELS:
             check_shape(f"{self.path}::{key}", (math.prod(dataset.shape), 1))
         return np.asarray(dataset[...]).ravel()
+
+    @property
+    def is_hdf5(self) -> bool:
+        return hasattr(self.root, "id")
+
+    def _read_if_small(self, key: str) -> Array | None:
+        return _low_level().read_if_small(self.root, key, _SMALL // 8) if self.is_hdf5 else None
 
     @property
     def _absolute(self) -> str:
@@ -97,8 +114,19 @@ class Store:
 @contextmanager
 def open_store(path: str, memory: int) -> Iterator[Store]:
     with open_root(path) as root:
-        names = frozenset(() if is_array(root) else root.keys())
-        yield Store(path, root, names, attribute(root, "format"), memory)
+        if hasattr(root, "id"):
+            names, marked = _low_level().member_names(root), _low_level().has_attribute(root, ".", "format")
+        else:
+            names, marked = [] if is_array(root) else list(root.keys()), True
+        yield Store(path, root, frozenset(names), attribute(root, "format") if marked else "", memory)
+
+
+@cache
+def _low_level() -> Any:
+    """Imported on first use, so that reading text does not load h5py."""
+    from ajive_cli.readers import low_level
+
+    return low_level
 
 
 def is_array(node: Any) -> bool:

@@ -51,7 +51,11 @@ def read_sheets(file: File) -> dict[str, Grid]:
         if file.spec.key and file.spec.key not in book.sheet_names:
             raise file.spec.choose(book.sheet_names, "sheet")
         names = [file.spec.key] if file.spec.key else book.sheet_names
-        sheets = {name: sheet for name in names if (sheet := book.get_sheet_by_name(name)).end}
+        sheets = {
+            name: sheet
+            for name in names
+            if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).end
+        }
     if not sheets:
         raise DataError(f"{file.place} holds no table: the sheet is empty. Check the step that wrote it.")
     return {

@@ -88,7 +88,8 @@ class Body:
             cells = self._grid.fitted(Row(number, cells), len(plan.headings))
         data = [cells[index] for index in plan.data]
         name = (plan.label is not None and cells[plan.label].strip()) or f"{self._grid.unit} {number}"
-        if not "".join(data).strip():
+        unnamed = plan.label is not None and not cells[plan.label].strip()
+        if not "".join(data).strip() or (unnamed and all(map(is_missing, data))):
             return cells, self._empty_row(cells, name)
         if values := self._plain.read("\x1f".join(data), "\x1f"):
             return cells, values

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from ajive_cli.errors import DataError
 from ajive_cli.readers.file import Line
-from ajive_cli.readers.tables.cells import is_number
+from ajive_cli.readers.tables.cells import is_number, is_word
 
 #: The delimiter of aligned text: any run of spaces and tabs.
 BLANKS = "  "
@@ -148,7 +148,7 @@ def _delimiter(lines: Sequence[str]) -> str:
 
 @dataclass(frozen=True)
 class _Fit:
-    #: How many lines are cut to the usual width; how many numbers start the last of them, and if most cells do.
+    #: How many lines are cut to the usual width; how many numbers start the last of them, and if few words do.
     lines: int
     numbers: int
     numeric: bool
@@ -168,4 +168,4 @@ def _fit(lines: Sequence[str], delimiter: str) -> _Fit | None:
         return None
     cells = [cell for _, cells in usual[-5:] for cell in cells[1:50]]
     numbers = sum(map(is_number, cells))
-    return _Fit(len(usual), numbers, 2 * numbers > len(cells)) if usual else None
+    return _Fit(len(usual), numbers, 2 * sum(map(is_word, cells)) < len(cells)) if usual else None

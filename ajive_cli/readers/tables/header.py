@@ -63,7 +63,7 @@ def aligned(grid: Grid, header: Row) -> Row:
     cells, width, left = header.cells, grid.width, left_edge(grid)
     below = [row.cells for row in grid.rows if row.number > header.number and len(row.cells) == width]
     named = max(index for index, cell in enumerate(cells) if cell) + 1
-    one_short = named < width and any(row[named] for row in below) and all(cells[left:named])
+    one_short = left < named < width and any(row[named] for row in below) and all(cells[left:named])
     if one_short and not heads_labels(cells[left]):
         cells = [*cells[:left], "", *cells[left:]]
     elif len(cells) < width and any(any(row[len(cells) :]) for row in below):
@@ -94,7 +94,7 @@ def _is_title(grid: Grid, row: Row) -> bool:
 
 
 def _corner(grid: Grid, row: Row, left: int) -> str:
-    return row.cells[left] if len(row.cells) >= grid.width else ""
+    return row.cells[left] if len(row.cells) >= max(grid.width, left + 1) else ""
 
 
 def _starts_numbers(rows: Sequence[Row], left: int) -> bool:

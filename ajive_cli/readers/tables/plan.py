@@ -41,7 +41,7 @@ def make_plan(grid: Grid) -> Plan:
     below = [row for row in grid.rows if not header or row.number > header.number]
     headings = header.cells if header else [""] * grid.width
     rows = [row for row in below if len(row.cells) >= len(headings) and holds_numbers(row, left)]
-    if not rows:
+    if not rows or left >= len(headings):
         for row in below:
             if holds_numbers(row, left):
                 grid.fitted(row, len(headings))
