@@ -39,7 +39,7 @@ class Table:
         return () if labels is None or numbered_from(labels) is not None else labels
 
     def numbers(self, axis: Axis) -> frozenset[str]:
-        """The labels, if all are numbers from 1 up; those from 0 are what a program gives unnamed features."""
+        """The labels, if all are numbers from 1 up; programs count unnamed features from 0."""
         labels = (row_labels(self.view) if self._is_first(axis) else self.view.features) or ()
         return frozenset(labels if all(map(str.isdecimal, labels)) and "0" not in labels else ())
 
@@ -66,7 +66,7 @@ class Table:
         return False
 
     def axes_by_look(self) -> dict[Axis, str]:
-        """Where the samples are by the style of the labels, with the reason; both axes if the styles clash."""
+        """Where the samples are by the style of the labels, and why; both axes if the styles clash."""
         looks: dict[Axis, str] = {}
         for axis in AXES:
             labels = self.labels(axis)[:20]

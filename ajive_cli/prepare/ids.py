@@ -31,7 +31,7 @@ def shortened(ids: Sequence[str], id_pattern: str | None) -> Sequence[str]:
 
 
 def loosened(ids: Sequence[str]) -> list[str]:
-    """Ids without letter case, stray spaces, or what R does to names: dots for punctuation, X before a digit."""
+    """Ids without case, stray spaces, or what R does to names: dots for punctuation, X before a digit."""
     joined = unicodedata.normalize(
         "NFKC", "\0".join(["", *(label.replace("\0", "").strip() for label in ids)])
     ).casefold()

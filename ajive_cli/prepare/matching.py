@@ -98,7 +98,7 @@ def _checked_ids(view: View, id_pattern: str | None) -> Sequence[str] | None:
 def _numbered(
     ids: Sequence[Sequence[str]], keys: Sequence[Sequence[str]]
 ) -> tuple[list[Array], list[str], dict[str, int]]:
-    """Number the samples in order of first sight: each view's numbers, each number's id, each key's number."""
+    """Number the samples as they come: each view's numbers, each number's id, each key's number."""
     numbers: dict[str, int] = {}
     codes: list[Array] = []
     names: list[str] = []
@@ -143,7 +143,7 @@ def _nothing_in_common(views: Sequence[View], ids: Sequence[Sequence[str]]) -> D
 def _none_left(names: Sequence[str], enough: Array, keep: Sequence[str] | None) -> DataError:
     if keep is None or not enough.any():
         return DataError("No sample has values in every view. Leave a view out, or pass --samples all.")
-    shared = [names[code] for code in np.flatnonzero(enough)]
+    shared = [names[code] for code in np.flatnonzero(enough).tolist()]
     return DataError(
         f"--keep lists {few(keep) or 'nothing'}, but the views' samples are {few(shared)}. "
         "List ids as the views spell them."

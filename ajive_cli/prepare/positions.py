@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ajive_cli.errors import DataError, few
 from ajive_cli.prepare.ids import comparable, loosened
-from ajive_cli.readers.labels import row_labels
+from ajive_cli.readers.labels import axis_named_by, row_labels
 from ajive_cli.view import View
 
 Ids = Sequence[str] | None
@@ -14,10 +14,18 @@ def with_numbers_as_ids(views: Sequence[View], ids: Sequence[Ids]) -> list[Ids]:
     """Rows counted 1..n are ids when another view has those numbers for ids, shuffled or in part."""
     if all(view.numbered_from is None for view in views):
         return list(ids)
+    if _are_headed_ids(views):
+        return [row_labels(view) for view in views]
     named = {key for own in ids if own for key in loosened(own)}
     return [
         own or (_numbers_among(view, named) if named else None) for view, own in zip(views, ids, strict=True)
     ]
+
+
+def _are_headed_ids(views: Sequence[View]) -> bool:
+    """Columns headed ``sample`` that all count from 1, but not equally far."""
+    headed = all(view.numbered_from == 1 and axis_named_by(view.corner) == "rows" for view in views)
+    return headed and len({view.source.layout.shape[0] for view in views}) > 1
 
 
 def _numbers_among(view: View, named: set[str]) -> Ids:

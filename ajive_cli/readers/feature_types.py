@@ -14,7 +14,7 @@ from ajive_cli.view import View
 
 @dataclass(frozen=True)
 class SomeColumns:
-    """Ascending columns of a CSR source. Its count of nonzeros is an upper bound: the true one takes a pass."""
+    """Ascending columns of a CSR source. Its count of nonzeros is only an upper bound."""
 
     source: Source
     columns: Array

@@ -25,14 +25,10 @@ def read(store: Store, spec: Spec) -> list[View]:
     key = spec.key.strip("/") if spec.key else keys[0] if len(keys) == 1 else None
     if key is None or key not in matrices:
         raise spec.choose(keys)
-    if _is_records(nodes[key]):
-        view = _read_records(store, key)
-    else:
-        view = _read_matrix(store, key, nodes, keys)
-    several = len(keys) > 1
-    return [
-        replace(view, path=spec.path, key=key if several or spec.key else None, name=_name(key) * several)
-    ]
+    view = _read_records(store, key) if _is_records(nodes[key]) else _read_matrix(store, key, nodes, keys)
+    if len(keys) > 1:
+        return [replace(view, path=spec.path, key=key, name=_name(key))]
+    return [replace(view, path=spec.path, key=spec.key, name="")]
 
 
 def _name(key: str) -> str:
@@ -78,4 +74,6 @@ def _read_records(store: Store, key: str) -> View:
     first = frame.columns[0]
     labelled = records.dtype[0].kind in "SO"
     view = from_frame(frame.set_index(first) if labelled else frame, f"{store.path}::{key}")
-    return replace(view, format="HDF5", samples_in=None, orientation_reason="", corner=first * labelled)
+    return replace(
+        view, format="HDF5", samples_in=None, orientation_reason="", corner=first if labelled else ""
+    )

@@ -16,7 +16,6 @@ from ajive_cli.linalg.source import Array
 
 _CHUNK_CACHE_BYTES = 2**23
 _TEXT = h5py.string_dtype()
-_TEXT_TYPE = h5t.py_create(_TEXT)
 
 
 def open_group(path: str, cache_chunks: bool) -> Any:
@@ -50,10 +49,16 @@ def read_if_small(root: Any, key: str, most_values: int) -> Array | None:
         return None
     stored = node.get_type()
     if isinstance(stored, h5t.TypeStringID) and stored.is_variable_str():
-        values, stored = np.empty(shape, _TEXT), _TEXT_TYPE
+        dtype = _TEXT
     elif isinstance(stored, h5t.TypeFloatID | h5t.TypeIntegerID):
-        values, stored = np.empty(shape, stored.dtype.newbyteorder("=")), None
+        dtype = stored.dtype.newbyteorder("=")
     else:
         return None
-    node.read(h5s.ALL, h5s.ALL, values, stored)
+    values = np.empty(shape, dtype)
+    node.read(h5s.ALL, h5s.ALL, values, _memory_type(dtype))
     return values
+
+
+@cache
+def _memory_type(dtype: Any) -> Any:
+    return h5t.py_create(dtype)

@@ -1,4 +1,4 @@
-"""Matrix Market files, with the barcodes and features that 10x puts beside them, in a folder or a tar file."""
+"""Matrix Market files, with the labels that 10x puts beside them, in a folder or a tar file."""
 
 import io
 import re
@@ -95,7 +95,9 @@ def _matrix(file: File, opener: Opener, name: str) -> Any:
     from scipy.io import mmread
 
     with opener(name) as raw:
-        sizes = next((line.split() for line in decompressed(raw) if line.strip() and line[:1] != b"%"), [])
+        sizes: list[bytes] = next(
+            (line.split() for line in decompressed(raw) if line.strip() and line[:1] != b"%"), []
+        )
     if len(sizes) not in (2, 3) or not all(size.isdigit() for size in sizes):
         raise DataError(
             f"{file.place}: {name} does not state its size as Matrix Market files do. Write it again."

@@ -12,8 +12,19 @@ from ajive_cli.readers.store import Store, attribute, is_array
 from ajive_cli.readers.views import Labels
 from ajive_cli.view import Axis
 
-_R_NAMES = {"rownames": "r rows", "1": "r rows", "colnames": "r columns", "2": "r columns"}
-_STORED_NAMES = {"index": "rows", "rows": "rows", "rowids": "rows", "columns": "columns", "cols": "columns"}
+#: The axis that a dataset labels, by the end of its name: as R shows the matrix, or as it is stored.
+_ROLES = {
+    "rownames": "r rows",
+    "colnames": "r columns",
+    "columnnames": "r columns",
+    "rows": "rows",
+    "rowids": "rows",
+    "rowlabels": "rows",
+    "columns": "columns",
+    "cols": "columns",
+    "colids": "columns",
+    "collabels": "columns",
+}
 
 
 @dataclass(frozen=True)
@@ -38,29 +49,29 @@ def find_labels(
     *,
     transposed: bool,
 ) -> Found:
-    """`shape` is the matrix's as it is shown, which is `transposed` from how it is stored in MATLAB's files."""
+    """`shape` is the matrix's as it is shown: `transposed` from how it is stored, in MATLAB's files."""
     best = _best_by_role(matrix, shape, nodes, matrices)
-    length = {role: _length(nodes[key]) for role, key in best.items()}
+    square = shape[0] == shape[1]
+
+    def labels(role: str, size: int) -> Labels:
+        key = best.get(role) or (None if square else best.get(f"any {size}"))
+        return _read(store, key, nodes[key]) if key else None
 
     def pair(first: str, second: str) -> tuple[Labels, Labels, bool]:
         """The labels of rows and columns, and whether `first` turned out to label the columns."""
-        swapped = length.get(first, shape[0]) != shape[0] or length.get(second, shape[1]) != shape[1]
-        roles = (second, first) if swapped else (first, second)
-        keys = [
-            best.get(role) or best.get(f"any {size}" * (shape[0] != shape[1]))
-            for role, size in zip(roles, shape, strict=True)
-        ]
-        rows, columns = (_read(store, key, nodes[key]) if key else None for key in keys)
-        return rows, columns, swapped
+        sizes = {first: shape[0], second: shape[1]}
+        swapped = any(_length(nodes[best[role]]) != size for role, size in sizes.items() if role in best)
+        rows, columns = (second, first) if swapped else (first, second)
+        return labels(rows, shape[0]), labels(columns, shape[1]), swapped
 
     if "samples" in best or "features" in best:
         rows, columns, swapped = pair("samples", "features")
-        reason = f"the length of {best.get('samples') or best['features']!r}" * (shape[0] != shape[1])
+        reason = "" if square else f"the length of {best.get('samples') or best['features']!r}"
         return Found(rows, columns, "columns" if swapped else "rows", reason)
     if "r rows" in best or "r columns" in best:
         rows, columns, swapped = pair("r rows", "r columns") if transposed else pair("r columns", "r rows")
         return Found(rows, columns, None, from_r=not swapped)
-    if shape[0] == shape[1] and best and not best.keys() & {"rows", "columns"}:
+    if square and best and not best.keys() & {"rows", "columns"}:
         raise DataError(
             f"{store.path}::{matrix} is square, so {next(iter(best.values()))!r} could label either axis. "
             "Name the datasets of labels 'samples' and 'features'."
@@ -87,24 +98,23 @@ def _best_by_role(
 def _role(key: str, node: Any) -> str | None:
     *groups, leaf = key.split("/")
     is_text = node.dtype.kind in "SOUT" or attribute(node, "MATLAB_class") == "char"
-    if plain(leaf) in _R_NAMES and (is_text or not leaf.isdigit()):
-        return _R_NAMES[plain(leaf)]
-    if plain(leaf) in _STORED_NAMES:
-        return _STORED_NAMES[plain(leaf)]
-    # Numbers are labels only under a name that says so outright; `sample_age` is not.
-    parts = (
-        [leaf, *re.split(r"[\W_]+", leaf), *groups]
-        if is_text
-        else [leaf, *groups[-1:]] * (node.dtype.kind in "iu")
-    )
+    if leaf in ("1", "2"):
+        # HDF5Array keeps R's dimnames in a group, by the number of their axis.
+        return ("r rows", "r columns")[int(leaf) - 1] if is_text else None
+    if role := next((role for ending, role in _ROLES.items() if plain(leaf).endswith(ending)), None):
+        return role
+    if is_text and plain(leaf) == "index":
+        return "rows"
+    if is_text:
+        parts = [leaf, *re.split(r"[\W_]+", leaf), *groups]
+    else:
+        # Numbers are labels only under a name that says so outright; `sample_age` does not.
+        parts = [leaf, *groups[-1:]] if node.dtype.kind in "iu" or axis_named_by(leaf) else []
     axis = next(filter(None, map(axis_named_by, parts)), None)
     if axis and (_named_as_ids(key) or not _describes(leaf)):
         return "samples" if axis == "rows" else "features"
-    return (
-        f"any {_length(node)}"
-        if is_text and heads_labels(leaf) and plain(leaf) not in ("label", "labels")
-        else None
-    )
+    # In machine learning, "labels" are classes.
+    return f"any {_length(node)}" if is_text and heads_labels(leaf) and "label" not in leaf.lower() else None
 
 
 def _describes(leaf: str) -> bool:

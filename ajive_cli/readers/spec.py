@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 
 from ajive_cli.errors import DataError, UsageError
 
@@ -24,7 +23,7 @@ class Spec:
         """The file's name without its extensions."""
         if self.path == STDIN:
             return "stdin"
-        name = PurePath(os.path.abspath(self.path)).name  # noqa: PTH100 (a link keeps its own name)
+        name = os.path.abspath(self.path).rpartition(os.sep)[2]  # noqa: PTH100 (a link keeps its own name)
         return _EXTENSIONS.sub("", name, count=1) or name
 
     def choose(self, keys: Sequence[str], what: str = "matrix") -> DataError:

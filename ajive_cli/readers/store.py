@@ -33,7 +33,7 @@ class Store:
     def matrix(self, key: str) -> Source:
         """A dense dataset, or a group in AnnData's sparse encoding."""
         values = self._read_if_small(key)
-        if values is not None and values.ndim == 2 and values.dtype.kind != "O":
+        if values is not None and values.ndim == 2 and values.dtype.kind != "O" and values.size:
             return InMemory(values)
         node = self.root[key] if key else self.root
         if is_array(node):

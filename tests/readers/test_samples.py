@@ -165,6 +165,11 @@ def test_unsafe_matching_is_refused(id_lists, options, message):
         match_samples(with_ids(*id_lists), **options)
 
 
+def test_numbers_headed_as_samples_are_ids_even_if_one_view_has_fewer(tables):
+    views = orient(tables(("sample", range(1, 9), GENES), ("mouse", range(1, 7), LIPIDS)), {})
+    assert match_samples(views).samples == list("123456")
+
+
 def test_the_offered_pattern_works_and_keeps_two_aliquots_apart():
     rna = ["TCGA-A1-01-01A-11R", "TCGA-A1-01-11A-11R", "TCGA-A1-02-01A-11R", "TCGA-B2-03-01B-11R"]
     protein = ["TCGA.B2.03.01A.21.X", "TCGA.A1.02.01A.21.X", "TCGA.A1.01.01A.31.X"]

@@ -1,6 +1,7 @@
 """The rows below the header, read one at a time into a matrix that is never copied."""
 
 import math
+import re
 from array import array
 from collections.abc import Callable, Sequence
 
@@ -15,6 +16,7 @@ from ajive_cli.readers.tables.numbers import PlainNumbers
 from ajive_cli.readers.tables.plan import Plan, describes_features
 
 _CHECK_BYTES = 2**22
+_UNIT_SEPARATOR = "\x1f"
 #: What htseq-count and STAR append to the counts of genes.
 _COUNTERS = frozenset(
     "__no_feature __ambiguous __too_low_aQual __not_aligned __alignment_not_unique "  # noqa: SIM905
@@ -48,9 +50,10 @@ class Body:
     def _read(self, check_growth: Callable[[int], None]) -> Array:
         plan, buffer, checkpoint = self._plan, bytearray(), _CHECK_BYTES
         for number, line in self._grid.lines_from(plan.start):
-            cells, values = self._read_quickly(line) or self._read_cells(number, line)
-            if values is None:
+            row = self._read_quickly(line) or self._read_cells(number, line)
+            if row is None:
                 continue
+            cells, values = row
             label = "" if plan.label is None else cells[plan.label].strip(" \t\u00a0\0")
             if label in _COUNTERS or (not buffer and self._describes_columns(label)):
                 self._set_aside("annotation", label)
@@ -79,35 +82,51 @@ class Body:
         values = self._plain.read(cells[-1], delimiter) if len(cells) > lead else None
         return (cells, values) if values and cells[-1].strip(delimiter) else None
 
-    def _read_cells(self, number: int, line: str) -> tuple[list[str], bytes | None]:
-        """The cells of any line, and its values unless it is set aside."""
+    def _read_cells(self, number: int, line: str) -> tuple[list[str], bytes] | None:
+        """The cells and values of any line; None if it is set aside."""
         plan, cells = self._plan, self._grid.split(line)
         if len(cells) != len(plan.headings):
             if line.startswith("#") or (len(cells) < len(plan.headings) and self._is_note(cells)):
-                return cells, self._set_aside("a note", line.strip()[:60])
+                self._set_aside("a note", line.strip()[:60])
+                return None
             cells = self._grid.fitted(Row(number, cells), len(plan.headings))
         data = [cells[index] for index in plan.data]
-        name = (plan.label is not None and cells[plan.label].strip()) or f"{self._grid.unit} {number}"
-        unnamed = plan.label is not None and not cells[plan.label].strip()
-        if not "".join(data).strip() or (unnamed and all(map(is_missing, data))):
-            return cells, self._empty_row(cells, name)
-        if values := self._plain.read("\x1f".join(data), "\x1f"):
+        label = "" if plan.label is None else cells[plan.label].strip()
+        if self._is_empty(label, data):
+            if label:
+                self._set_aside("empty", label)
+            return None
+        if values := self._plain.read(_UNIT_SEPARATOR.join(data), _UNIT_SEPARATOR):
             return cells, values
         if len(data) > 1 and is_text(data):
-            return cells, self._set_aside("annotation", name)
+            self._refuse_second_table(number, label, data)
+            self._set_aside("annotation", label or f"{self._grid.unit} {number}")
+            return None
         return cells, array("d", (self._value(number, *cell) for cell in enumerate(data))).tobytes()
 
     def _is_note(self, cells: Sequence[str]) -> bool:
-        """Words on a short line are a note, but a label with missing values after it is a short row."""
-        return not any(is_number(cell) or (cell.strip() and is_missing(cell)) for cell in cells[1:]) and (
-            self._plan.label is not None or not is_number(cells[0])
+        """Words on a short line are a note, unless they look like the start of a row that was cut off."""
+        first, *others = (cell.strip() for cell in cells or [""])
+        if any(cell and not is_word(cell) for cell in others) or is_number(first):
+            return False
+        return (
+            any(others)
+            or not first
+            or not (self.labels and _style(self.labels[-1]).startswith(_style(first)))
         )
 
-    def _empty_row(self, cells: Sequence[str], name: str) -> bytes | None:
-        """Without labels, a row's place is its identity, so one of empty cells has to stay."""
-        if self._plan.label is None and self._grid.unit == "line":
-            return array("d", [math.nan] * len(self._plan.data)).tobytes()
-        return self._set_aside("empty", name) if "".join(cells).strip() else None
+    def _is_empty(self, label: str, data: Sequence[str]) -> bool:
+        """In text without labels a row's place is its identity, so even one of empty cells has to stay."""
+        if self._plan.label is None:
+            return self._grid.unit == "row" and not "".join(data).strip()
+        return not "".join(data).strip() or (not label and all(map(is_missing, data)))
+
+    def _refuse_second_table(self, number: int, label: str, data: Sequence[str]) -> None:
+        """A header that is only repeated, as when files are concatenated, does no harm."""
+        plan = self._plan
+        same = [cell.strip() for cell in data] == [plan.headings[index] for index in plan.data]
+        if self.labels and label == plan.corner and not same:
+            raise self._grid.error(number, ": a second table starts here. Give each table a file of its own.")
 
     def _value(self, number: int, position: int, cell: str) -> float:
         if is_word(cell):
@@ -146,3 +165,8 @@ class Body:
         return self._grid.error(
             number, f", column {column + 1:,}{f' ({heading})' if heading else ''}: {fault}"
         )
+
+
+def _style(label: str) -> str:
+    """``mouse07`` and ``TP53`` are both ``a0``."""
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", label))

@@ -45,7 +45,7 @@ def is_text(cells: Iterable[str]) -> bool:
     if not numbers:
         return bool(present)
     varied = len(set(present) - set(numbers)) > 1
-    return varied and 2 * len(numbers) < len(present) and all(map(is_integer, numbers))
+    return varied and 3 * len(numbers) < len(present) and all(map(is_integer, numbers))
 
 
 @dataclass(frozen=True)
@@ -78,9 +78,9 @@ class Notation:
 
 def notation_of(cells: Sequence[str], delimiter: str) -> Notation:
     """What a sample of cells proves. ``1,234`` proves nothing, except between semicolons."""
+    if "," not in "".join(cells):
+        return Notation(_mark_between_semicolons(cells) if delimiter == ";" else ".")
     marked = [text for cell in cells if ("," in cell or "." in cell) and is_number(text := cell.strip())]
-    if not any("," in text for text in marked):
-        return Notation("" if delimiter == ";" and not marked else ".")
     for text in marked:
         last = "," if text.rfind(",") > text.rfind(".") else "."
         if text.count(last) > 1:
@@ -89,6 +89,14 @@ def notation_of(cells: Sequence[str], delimiter: str) -> Notation:
             return Notation(last, grouped=True)
     proven = {mark for text in marked for mark in ".," if mark in text and not _groups(text, mark)}
     return Notation("," if proven == {","} or (delimiter == ";" and not proven) else ".")
+
+
+def _mark_between_semicolons(cells: Sequence[str]) -> str:
+    """With no comma in sight. ``1.234`` beside ``750`` may be a German count, so it proves no point."""
+    dotted = [cell for cell in cells if "." in cell and is_number(cell)]
+    if not dotted:
+        return ""
+    return "," if all(_groups(cell, ".") for cell in dotted) and any(map(is_integer, cells)) else "."
 
 
 def _groups(text: str, mark: str) -> bool:

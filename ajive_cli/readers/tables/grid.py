@@ -71,12 +71,16 @@ class Grid:
     def fitted(self, row: Row, width: int) -> list[str]:
         """The row's cells, if there are `width` of them apart from empty ones at the end."""
         if len(row.cells) < width or any(cell.strip() for cell in row.cells[width:]):
-            raise self.error(
-                row.number,
-                f": there are {len(row.cells):,} cells where the table has {width:,}. Check whether the "
-                "file was cut short, or a cell holds the delimiter and needs quotes.",
-            )
+            raise self.wrong_width(row, width)
         return row.cells[:width]
+
+    def wrong_width(self, row: Row, width: int) -> DataError:
+        count = "is one cell" if len(row.cells) == 1 else f"are {len(row.cells):,} cells"
+        return self.error(
+            row.number,
+            f": there {count} where the table has {width:,}. Check whether the file was "
+            "cut short, or a cell holds the delimiter and needs quotes; start a line of notes with '#'.",
+        )
 
 
 def read_grid(place: str, lines: Iterable[Line], delimiter: str | None = None, unit: str = "line") -> Grid:
@@ -148,7 +152,7 @@ def _delimiter(lines: Sequence[str]) -> str:
 
 @dataclass(frozen=True)
 class _Fit:
-    #: How many lines are cut to the usual width; how many numbers start the last of them, and if few words do.
+    #: The lines cut to the usual width; the numbers in the last few; whether those have few words.
     lines: int
     numbers: int
     numeric: bool

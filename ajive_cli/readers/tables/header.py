@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ajive_cli.readers.labels import heads_labels, numbered_from
+from ajive_cli.readers.labels import heads_labels
 from ajive_cli.readers.tables.cells import is_integer, is_number, is_word
 from ajive_cli.readers.tables.grid import Grid, Row
 
@@ -38,21 +38,30 @@ def matrix_header(grid: Grid) -> Row | None:
     candidates = [row for row in rows[:data] if not holds_numbers(row, left)]
     if data < len(rows) and _is_numeric_header(grid, rows[data], below, left):
         candidates.append(rows[data])
-    if not candidates and grid.comments:
-        number, line = grid.comments[-1]
-        comment = grid.row((number, line.replace("#", "", 1).lstrip(" ")))
-        if grid.width - 1 <= len(comment.cells) <= grid.width and comment.filled >= _FULL * rows[0].filled:
-            candidates = [comment]
+    if not candidates:
+        return _header_out_of_line(grid, rows[0])
 
     def merit(row: Row) -> tuple[int, bool]:
         names = row.cells[left + (len(row.cells) >= grid.width) :]
         return len(set(names) - {""}), heads_labels(_corner(grid, row, left))
 
-    return aligned(grid, max(candidates, key=merit)) if candidates else None
+    return aligned(grid, max(candidates, key=merit))
+
+
+def _header_out_of_line(grid: Grid, first: Row) -> Row | None:
+    """A header written as a comment. One that has too few cells must not pass for a title."""
+    above = [row for row in grid.rows if row.number == first.number - 1]
+    if above and max(grid.width / 3, 2) <= above[0].filled <= len(above[0].cells) < grid.width:
+        raise grid.wrong_width(above[0], grid.width)
+    for number, line in grid.comments[-1:]:
+        comment = grid.row((number, line.replace("#", "", 1).lstrip(" ")))
+        if grid.width - 1 <= len(comment.cells) <= grid.width and comment.filled > _FULL * first.filled:
+            return aligned(grid, comment)
+    return None
 
 
 def holds_numbers(row: Row, left: int) -> bool:
-    """Whether a row is data. Annotation may take up its first cells, so a run of numbers is enough."""
+    """Whether a row is data. Annotation and gaps may take up most of it, so one number is enough."""
     cells = row.cells[left + 1 :] or row.cells
     cells = cells if len(cells) <= _GLANCE else cells[:: len(cells) // _GLANCE]
     return any(map(is_number, cells))
@@ -67,12 +76,8 @@ def aligned(grid: Grid, header: Row) -> Row:
     if one_short and not heads_labels(cells[left]):
         cells = [*cells[:left], "", *cells[left:]]
     elif len(cells) < width and any(any(row[len(cells) :]) for row in below):
-        grid.fitted(header, width)
-    if any(cells[width:]):
-        first_below = next((row for row in grid.rows if row.number > header.number), header)
-        grid.fitted(first_below, len(cells))
-        return Row(header.number, cells)
-    return Row(header.number, (cells + [""] * width)[:width])
+        raise grid.wrong_width(header, width)
+    return Row(header.number, cells if any(cells[width:]) else (cells + [""] * width)[:width])
 
 
 def _spanning(grid: Grid) -> list[Row]:
@@ -109,23 +114,30 @@ def _is_numeric_header(grid: Grid, row: Row, below: Sequence[Row], left: int) ->
     corner, labels = _corner(grid, row, left), [cells[left] for cells in rows]
     if corner and heads_labels(corner):
         return True
-    labelled = all(map(is_word, labels)) or (all(map(is_integer, labels)) and len(set(labels)) == len(labels))
-    if not corner and (labelled or any(map(is_word, labels))):
+    if not corner and (any(map(is_word, labels)) or _are_numeric_ids(labels)):
         return True
-    numeric = [index for index, cell in enumerate(rows[-1][: len(row.cells)]) if is_number(cell)][:_GLANCE]
+    numeric = [index for index, cell in enumerate(rows[-1][: len(row.cells)][:_GLANCE]) if is_number(cell)]
     names = [row.cells[index] for index in numeric]
-    values = [[cells[index] for index in numeric] for cells in rows]
-    if len(set(names)) < len(names) or "" in names:
+    if _are_numeric_ids(names) and not _has_digit(corner) and all(map(_has_digit, labels)):
+        return True
+    return _differ_from_data(names, [[cells[index] for index in numeric] for cells in rows])
+
+
+def _differ_from_data(names: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """Names are distinct, and hold words, or are whole above fractions, or are in order as data is not."""
+    if len(set(names) - {""}) < len(names):
         return False
-    if any(map(is_word, names)):
-        return sum(map(is_word, names)) > 1 or all(is_word(name) or is_integer(name) for name in names)
-    if all(map(is_integer, names)):
-        fractions = all(any(is_number(cell) and not is_integer(cell) for cell in cells) for cells in values)
-        unlike = not _has_digit(corner) and all(map(_has_digit, labels))
-        counting = len(names) > 4 and numbered_from(names) is not None and not _ordered(values[0])
-        if (fractions and len(names) > 2) or unlike or counting:
-            return True
-    return len(names) >= 10 and _ordered(names) and not any(map(_ordered, values))
+    if words := sum(map(is_word, names)):
+        return words > 1 or sum(map(is_integer, names)) == len(names) - 1
+    numbered = len(names) > 2 and _are_numeric_ids(names)
+    if numbered and all(any(is_number(cell) and not is_integer(cell) for cell in row) for row in rows):
+        return True
+    counting = numbered and int(names[-1]) - int(names[0]) == len(names) - 1
+    return (counting or len(names) >= 10) and _ordered(names) and not all(map(_ordered, rows))
+
+
+def _are_numeric_ids(cells: Sequence[str]) -> bool:
+    return all(map(is_integer, cells)) and len(set(cells)) == len(cells) > 0
 
 
 def _has_digit(text: str) -> bool:

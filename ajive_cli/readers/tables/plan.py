@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from ajive_cli.errors import DataError
-from ajive_cli.readers.labels import axis_named_by, heads_labels, numbered_from, plain
-from ajive_cli.readers.tables.cells import Notation, is_integer, is_number, is_text, is_word, notation_of
-from ajive_cli.readers.tables.grid import Grid
+from ajive_cli.readers.labels import axis_named_by, heads_labels, plain
+from ajive_cli.readers.tables.cells import Notation, is_integer, notation_of
+from ajive_cli.readers.tables.grid import Grid, Row
 from ajive_cli.readers.tables.header import holds_numbers, left_edge, matrix_header
+from ajive_cli.readers.tables.label_column import Column, label_column
 
 #: Numbers that describe a feature, as featureCounts, cBioPortal, GISTIC, RSEM and BED-like tables head them.
 _GENE_FACTS = re.compile(r"entrez(gene)?(id)?|(gene|transcript|effective|exon)?length|locusid|gweight")
@@ -16,7 +18,8 @@ _COORDINATES = re.compile(
     r"chr|chrom|chromosome(name)?|seqnames?|(chrom|gene)?(start|end|stop)(position|pos)?|strand|width|pos"
     r"|position|mapinfo|genomiccoordinate|gc(content)?|(row)?(mz|rt|retentiontime)"
 )
-_TOTAL = re.compile(r"(grand|row|column)?(totals?|sum|mean|average)")
+_TOTAL = re.compile(r"(grand|row|column)?(totals?|sum|mean|average|median|sd|stdev)")
+_NOTATION_COLUMNS = 2000
 
 
 @dataclass(frozen=True)
@@ -37,28 +40,43 @@ class Plan:
 
 
 def make_plan(grid: Grid) -> Plan:
-    left, header = left_edge(grid), matrix_header(grid)
-    below = [row for row in grid.rows if not header or row.number > header.number]
+    header = matrix_header(grid)
     headings = header.cells if header else [""] * grid.width
-    rows = [row for row in below if len(row.cells) >= len(headings) and holds_numbers(row, left)]
-    if not rows or left >= len(headings):
-        for row in below:
-            if holds_numbers(row, left):
-                grid.fitted(row, len(headings))
+    rows = _rows_of_data(grid, header, len(headings))
+    cells = zip(*(row.cells for row in rows), strict=False)
+    columns = [Column(index, *column) for index, column in enumerate(zip(headings, cells, strict=False))]
+    columns = columns[left_edge(grid) :]
+    if not columns:
         raise no_numbers(grid.place)
-    columns = list(zip(*(row.cells[: len(headings)] for row in rows), strict=True))
-    text = [index for index in range(left, len(columns)) if _mostly_words(columns[index])]
-    label = _label_column(headings, columns, text, left)
-    facts = _numeric_annotation(headings, columns, text, label, left)
-    aside = {label, *text, *facts}
-    data = [index for index in range(left, len(columns)) if index not in aside]
+    text = [column for column in columns if column.is_text]
+    label = label_column(columns, text, bool(header))
+    known = _known_annotation(columns, label, bool(header)) | ({label.index} if label else set())
+    aside = known | {column.index for column in text}
+    data = [column for column in columns if column.index not in aside]
     if not data:
         raise no_numbers(grid.place)
-    commas = any("," in "".join(row.cells) for row in rows)
-    sample = [cell for index in data[: 5000 if commas else 20] for cell in columns[index]]
-    start = header.number + 1 if header else rows[0].number
-    checked = [index for index in text if index != label and index not in facts]
-    return Plan(headings, start, label, data, notation_of(sample, grid.delimiter), checked)
+    return Plan(
+        headings,
+        start=header.number + 1 if header else rows[0].number,
+        label=label.index if label else None,
+        data=[column.index for column in data],
+        notation=notation_of(
+            [cell for column in data[:_NOTATION_COLUMNS] for cell in column.cells], grid.delimiter
+        ),
+        text=sorted(aside - known),
+    )
+
+
+def _rows_of_data(grid: Grid, header: Row | None, width: int) -> list[Row]:
+    """The full rows of numbers in the head."""
+    left = left_edge(grid)
+    rows = [
+        row for row in grid.rows if row.number > (header.number if header else 0) and holds_numbers(row, left)
+    ]
+    full = [row for row in rows if len(row.cells) >= width]
+    if not full:
+        raise grid.wrong_width(rows[0], width) if rows else no_numbers(grid.place)
+    return full
 
 
 def no_numbers(place: str) -> DataError:
@@ -69,105 +87,37 @@ def no_numbers(place: str) -> DataError:
 
 
 def describes_features(heading: str) -> bool:
-    return bool(_GENE_FACTS.fullmatch(plain(heading)) or _COORDINATES.fullmatch(plain(heading)))
+    return _is_gene_fact(heading) or bool(_COORDINATES.fullmatch(plain(heading)))
 
 
 def is_total(heading: str) -> bool:
     return bool(_TOTAL.fullmatch(plain(heading)))
 
 
-def _mostly_words(cells: Sequence[str]) -> bool:
-    """A column with few words so far is left to the rest of the table to decide."""
-    if is_number(cells[0]) and is_number(cells[-1]) and len(cells) < 10:
-        return False
-    return 2 * sum(map(is_word, cells)) >= len(cells) and is_text(cells)
+def _known_annotation(columns: Sequence[Column], label: Column | None, has_header: bool) -> set[int]:
+    """The columns whose headings show that they are no measurements, whatever they hold."""
+    first, last = columns[0], columns[-1]
+    known = [column for column in columns if column.holds_ids]
+    if has_header and heads_labels(first.heading) and all(map(is_integer, first.cells)):
+        known.append(first)
+    if is_total(last.heading) and len(columns) > 3:
+        known.append(last)
+    return {column.index for column in [*known, *_feature_descriptions(columns, label)]}
 
 
-def _label_column(
-    headings: Sequence[str], columns: Sequence[Sequence[str]], text: Sequence[int], left: int
-) -> int | None:
-    """The column with the best claim to name the rows: usually the first, but not row numbers or a group."""
-    others = [index for index in _id_columns(headings, columns, left) if index != left]
-    others += [index for index in text if index != left and _all_differ(columns[index])]
-    first = [left] if left in text or _is_numeric_label(headings, columns, left) else []
+def _feature_descriptions(columns: Sequence[Column], label: Column | None) -> list[Column]:
+    """Columns such as ``Start`` and ``Length``, which are annotation only where the rows are features."""
 
-    def claim(index: int) -> int:
-        heading, cells = headings[index], columns[index]
-        if index == left and index in text and not heading:
-            return 4
-        if axis_named_by(heading):
-            return 3 if plain(heading).startswith("sample") or axis_named_by(heading) == "columns" else 2
-        if numbered_from(cells) is not None and not plain(heading).endswith("id"):
-            return 0
-        return 2 if heading and heads_labels(heading) else int(index in text and _all_differ(cells))
+    def precedes_data(column: Column) -> bool:
+        return column is label or column.is_text or column.holds_ids or describes_features(column.heading)
 
-    named_first = first and _names_labels(headings[left]) and left in text
-    options = first + [
-        index for index in others if not named_first or plain(headings[index]).startswith("sample")
-    ]
-    return max(options, key=lambda index: (claim(index), -index), default=None)
-
-
-def _names_labels(heading: str) -> bool:
-    return bool(heading) and heads_labels(heading)
-
-
-def _id_columns(headings: Sequence[str], columns: Sequence[Sequence[str]], left: int) -> list[int]:
-    """Columns of whole numbers whose heading calls them ids."""
-    hinted = (index for index in range(left, len(headings)) if headings[index][-2:].lower() in ("id", "le"))
-    return [
-        index
-        for index in hinted
-        if heads_labels(headings[index])
-        and plain(headings[index]) not in ("lipid", "variable")
-        and all(is_integer(cell) or not is_number(cell) for cell in columns[index])
-    ]
-
-
-def _is_numeric_label(headings: Sequence[str], columns: Sequence[Sequence[str]], left: int) -> bool:
-    """Whether a first column of numbers, or of numbers and words, names the rows."""
-    heading, cells, has_header = headings[left], columns[left], any(headings)
-    whole = all(is_integer(cell) or not is_number(cell) for cell in cells)
-    if has_header and heads_labels(heading):
-        return whole or not axis_named_by(heading) or _all_differ(cells)
-    if not whole or not _all_differ(cells) or len(columns) == left + 1:
-        return False
-    if sum(map(is_word, cells)) > 1 or any(len(cell) > 1 and cell[0] == "0" for cell in cells):
-        return True
-    fractions = any(is_number(cell) and not is_integer(cell) for cell in columns[left + 1] + columns[-1])
-    counting = len(cells) > 4 and numbered_from(cells) is not None
-    return counting or (has_header and fractions and len(cells) > 2 and all(map(is_integer, cells)))
-
-
-def _numeric_annotation(
-    headings: Sequence[str],
-    columns: Sequence[Sequence[str]],
-    text: Sequence[int],
-    label: int | None,
-    left: int,
-) -> set[int]:
-    """Columns of numbers that are no measurements. ``Length`` is one only where rows are features."""
-    aside = set(_id_columns(headings, columns, left))
-    if any(headings) and (not headings[left] or heads_labels(headings[left])) and label != left:
-        aside |= {left} if all(map(is_integer, columns[left])) else set()
-    if is_total(headings[-1]) and len(headings) - left > 3:
-        aside.add(len(headings) - 1)
-    axis = axis_named_by("" if label is None else headings[label])
-    leading = []
-    for index in range(left, len(headings)):
-        if describes_features(headings[index]):
-            leading.append(index)
-        elif index != label and index not in text and index not in aside:
-            break
+    leading = [column for column in takewhile(precedes_data, columns) if describes_features(column.heading)]
+    axis = axis_named_by(label.heading if label else "")
     if axis == "columns":
-        short = (index for index, heading in enumerate(headings) if heading[-2:].lower() in ("th", "ez"))
-        aside.update(leading, (index for index in short if _GENE_FACTS.fullmatch(plain(headings[index]))))
-    elif axis is None and (
-        len(leading) > 1 or any(_GENE_FACTS.fullmatch(plain(headings[i])) for i in leading)
-    ):
-        aside.update(leading)
-    return aside
+        return leading + [column for column in columns if _is_gene_fact(column.heading)]
+    telling = len(leading) > 1 or any(_is_gene_fact(column.heading) for column in leading)
+    return leading if axis is None and telling else []
 
 
-def _all_differ(cells: Sequence[str]) -> bool:
-    return len(set(cells) - {""}) == len(cells)
+def _is_gene_fact(heading: str) -> bool:
+    return bool(_GENE_FACTS.fullmatch(plain(heading)))

@@ -20,8 +20,9 @@ def table_view(file: File, grid: Grid, plan: Plan, format: str, samples_in: Axis
     body = Body(grid, plan, file.check_growth)
     values, labels, data = body.values, body.labels, plan.data
     worded = body.worded_columns()
-    if len(labels) > 2 and is_total(labels[-1]):
-        values, body.aside["a total"] = values[:-1], [labels.pop()]
+    while len(labels) > 2 and is_total(labels[-1]):
+        values = values[:-1]
+        body.aside.setdefault("a total", []).append(labels.pop())
     while plan.label is None and len(values) and np.isnan(values[-1]).all():
         values = values[:-1]
     dropped = {*worded, *_blank_columns(values, plan)}
@@ -44,7 +45,7 @@ def table_view(file: File, grid: Grid, plan: Plan, format: str, samples_in: Axis
 
 
 def _blank_columns(values: Array, plan: Plan) -> list[int]:
-    """Columns with no heading and no value. Without a header, only those at the end are not part of the table."""
+    """Columns with no heading and no value; where there is no header, only those at the end."""
     blank = []
     for position in reversed(range(len(plan.data))):
         if not plan.headings[plan.data[position]] and np.isnan(values[:, position]).all():

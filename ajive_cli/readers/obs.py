@@ -1,0 +1,81 @@
+"""Annotations that are typed already: a DataFrame, or the obs of an AnnData or MuData."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from ajive_cli.errors import DataError, UsageError
+from ajive_cli.readers import h5ad, h5mu
+from ajive_cli.readers.labels import distinct
+from ajive_cli.readers.spec import Spec
+from ajive_cli.readers.store import Store
+
+Cells = list[str | None]
+Annotations = dict[str, Cells]
+
+
+def named(ids: tuple[str, Cells], others: Sequence[tuple[str, Cells]]) -> Annotations:
+    """The columns under distinct names, ids first. Ids with no name are ``sample``, unless a column is."""
+    *names, id_name = distinct([*(name for name, _ in others), ids[0] or "sample"])
+    return {id_name: ids[1]} | {name: cells for name, (_, cells) in zip(names, others, strict=True)}
+
+
+def from_store(store: Store, spec: Spec) -> Annotations:
+    if "obs" not in store.names:
+        raise DataError(f"{spec.path} holds no annotations. Name a table, an AnnData or a MuData.")
+    modalities = h5mu.modalities(store) if h5mu.recognises(store) else []
+    if spec.key in modalities:
+        return _stored(store, f"mod/{spec.key}/obs")
+    if spec.key not in (None, "obs"):
+        raise spec.choose(["obs", *modalities], "table")
+    return _joined(_stored(store, "obs"), {name: _stored(store, f"mod/{name}/obs") for name in modalities})
+
+
+def from_object(table: Any) -> Annotations:
+    if hasattr(table, "iloc"):
+        return _from_frame(table.to_frame() if table.ndim == 1 else table)
+    if not hasattr(table, "obs"):
+        raise UsageError(
+            f"Annotations cannot be of type {type(table).__name__}. Pass a path, a DataFrame or an AnnData."
+        )
+    modalities = {name: _from_frame(data.obs) for name, data in getattr(table, "mod", {}).items()}
+    return _joined(_from_frame(table.obs), modalities)
+
+
+def _stored(store: Store, frame: str) -> Annotations:
+    def cells(name: str) -> Cells:
+        return list(map(_text, h5ad.column(store, frame, name).tolist()))
+
+    index = h5ad.index_name(store, frame)
+    others = [(name, cells(name)) for name in h5ad.headings(store, frame)]
+    return named(("" if index in ("_index", "index") else index, cells(index)), others)
+
+
+def _from_frame(frame: Any) -> Annotations:
+    levels = [(name, frame.index.get_level_values(level)) for level, name in enumerate(frame.index.names)]
+    ids, *others = (
+        (
+            "" if name is None else str(name),
+            [None if gap else _text(value) for value, gap in zip(values, values.isna(), strict=True)],
+        )
+        for name, values in [*levels, *frame.items()]
+    )
+    return named(ids, others)
+
+
+def _joined(shared: Annotations, modalities: dict[str, Annotations]) -> Annotations:
+    """A MuData's own obs may lack its modalities' columns; they join it as ``modality:column``."""
+    ids = next(iter(shared.values()))
+    for modality, columns in modalities.items():
+        (_, own_ids), *others = columns.items()
+        for name, cells in others:
+            if name not in shared:
+                by_id = dict(zip(own_ids, cells, strict=True))
+                shared.setdefault(f"{modality}:{name}", [by_id.get(label) for label in ids])
+    return shared
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, float) and math.isnan(value):
+        return None
+    return value.decode() if isinstance(value, bytes) else str(value)
