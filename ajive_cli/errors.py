@@ -1,5 +1,6 @@
 """The failures that users are meant to see. Each message names the place, the cause and the remedy."""
 
+import shlex
 from collections.abc import Sequence
 
 
@@ -15,7 +16,16 @@ class UsageError(AjiveError, ValueError):
     """The request is wrong whatever the data holds. Exit status 2."""
 
 
+class Notice(UserWarning):
+    """Something that the user should know about a result that is nonetheless right."""
+
+
 def few(labels: Sequence[object], most: int = 3) -> str:
     """The first labels of a list, for a message: ``'a', 'b', 'c' and 7 more``."""
     shown = ", ".join(repr(str(label)) for label in labels[:most])
     return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
+
+
+def paste(*words: object) -> str:
+    """Words of a command, quoted so that a shell takes them as text."""
+    return shlex.join(map(str, words))

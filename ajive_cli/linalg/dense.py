@@ -1,0 +1,90 @@
+"""Small dense algebra. Every function takes one matrix or a stack of them."""
+
+import numpy as np
+
+from ajive_cli.linalg.source import Array
+
+EPSILON = float(np.finfo(float).eps)
+#: A Gram matrix squares the condition number. Within this ratio of s₁, its vectors are still good to 1e-9.
+GRAM_RANGE = 500.0
+
+
+def gram_spectrum(gram: Array) -> tuple[Array, Array]:
+    """Eigenvectors of a Gram matrix and the square roots of its eigenvalues, largest first."""
+    values, vectors = np.linalg.eigh(gram)
+    return vectors[..., ::-1], np.sqrt(np.maximum(values[..., ::-1], 0))
+
+
+def left_singular(matrices: Array, exact: int, keep: int | None = None) -> tuple[Array, Array]:
+    """The first `keep` left singular vectors and all singular values, the first `exact` to full accuracy.
+
+    A Gram matrix gives them two or three times as fast as the SVD, which is kept for when it cannot.
+    """
+    n, d = matrices.shape[-2:]
+    if 0 < exact < min(n, d):
+        vectors, values = gram_spectrum(matrices @ matrices.mT if n <= d else matrices.mT @ matrices)
+        if (values[..., exact - 1] * GRAM_RANGE > values[..., 0]).all():
+            vectors = vectors[..., :keep]
+            if n > d:
+                floor = np.sqrt(EPSILON) * values[..., :1]
+                vectors = matrices @ (vectors / np.maximum(values[..., :keep], floor)[..., None, :])
+            return vectors, values
+    vectors, values, _ = np.linalg.svd(matrices, full_matrices=False)
+    return vectors[..., :keep], values
+
+
+def orthonormal(vectors: Array) -> Array:
+    """Gram–Schmidt, in effect: each column keeps its direction as far as the earlier ones allow."""
+    basis, triangle = np.linalg.qr(vectors)
+    return basis * np.where(np.diagonal(triangle, axis1=-2, axis2=-1) < 0, -1, 1)[..., None, :]
+
+
+def outside(vectors: Array, basis: Array) -> Array:
+    """What is left of `vectors` outside the span of an orthonormal `basis`."""
+    return vectors - basis @ (basis.mT @ vectors)
+
+
+def side_by_side(stack: Array) -> Array:
+    """A stack of matrices as one: [M₁ M₂ …]."""
+    return stack.transpose(1, 0, 2).reshape(stack.shape[1], len(stack) * stack.shape[2])
+
+
+def signs(scores: Array) -> Array:
+    """The factors that make each column's largest entry positive."""
+    largest = np.take_along_axis(scores, np.abs(scores).argmax(axis=-2, keepdims=True), axis=-2)
+    return np.where(largest < 0, -1.0, 1.0)
+
+
+def aligned(vectors: Array, target: Array) -> Array:
+    """`vectors` rotated within their span to lie closest to `target` (Procrustes)."""
+    left, _, right = np.linalg.svd(vectors.mT @ target, full_matrices=False)
+    return vectors @ (left @ right)
+
+
+def principal_angles(first: Array, second: Array) -> Array:
+    """In radians, smallest first. Small angles come from their sines, where a cosine has no digits left."""
+    if first.shape[-1] < second.shape[-1]:
+        first, second = second, first
+    overlap = first.mT @ second
+    cosines = np.linalg.svd(overlap, compute_uv=False)
+    sines = np.linalg.svd(second - first @ overlap, compute_uv=False)[..., ::-1]
+    return np.arctan2(sines, cosines)
+
+
+def subspace_distance(first: Array, second: Array) -> float:
+    """‖P − Q‖ for the projections on two orthonormal bases; 1 if their ranks differ."""
+    if first.shape[1] != second.shape[1]:
+        return 1.0
+    return float(np.sin(principal_angles(first, second)).max(initial=0))
+
+
+def random_frames(rng: np.random.Generator, shape: tuple[int, ...], avoiding: Array | None = None) -> Array:
+    """Uniformly random orthonormal columns, orthogonal to the orthonormal columns of `avoiding`."""
+    draws = rng.standard_normal(shape)
+    return orthonormal(draws if avoiding is None else outside(draws, avoiding))
+
+
+def misalignment(bases: Array, count: int) -> float:
+    """θ = 1 − ‖(1/K) Σ U_kU_kᵀ‖, for K = `count` orthonormal bases side by side."""
+    gram = bases @ bases.T if len(bases) < bases.shape[1] else bases.T @ bases
+    return max(0.0, 1 - float(np.linalg.eigvalsh(gram).max(initial=0)) / count)

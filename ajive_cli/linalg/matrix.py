@@ -1,0 +1,149 @@
+"""The one interface through which the algebra sees data: blocks and products."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from ajive_cli.linalg import workers
+from ajive_cli.linalg.blocks import Allowance, Block, Cache, cuts, natural_axis
+from ajive_cli.linalg.source import Array, Layout, Source
+from ajive_cli.linalg.tile import KeepColumns, Step, Tile
+
+R = TypeVar("R")
+SAMPLES, FEATURES = 0, 1
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Chosen rows of a source, passed through steps. Nothing is computed until a pass is made."""
+
+    source: Source
+    layout: Layout
+    shape: tuple[int, int]
+    #: The source's row for each row of the matrix; None for all, in order.
+    rows: Array | None = None
+    steps: tuple[Step, ...] = ()
+    allowance: Allowance = field(default_factory=Allowance)
+    cache: Cache | None = None
+    #: The axis that every pass must cut, for a step that needs whole rows or whole columns.
+    cut: int | None = None
+
+    @classmethod
+    def of(cls, source: Source, rows: Array | None = None, allowance: Allowance | None = None) -> "Matrix":
+        layout = source.layout
+        n, d = layout.shape
+        if rows is not None and len(rows) == n and (rows[1:] > rows[:-1]).all():
+            rows = None
+        return cls(source, layout, (n if rows is None else len(rows), d), rows, (), allowance or Allowance())
+
+    @property
+    def cells(self) -> int:
+        """About how many stored values one pass reads."""
+        return self.layout.nonzeros or self.layout.shape[0] * self.layout.shape[1]
+
+    @property
+    def short_axis(self) -> int:
+        return SAMPLES if self.shape[0] <= self.shape[1] else FEATURES
+
+    def then(self, step: Step) -> "Matrix":
+        return replace(self, steps=(*self.steps, step))
+
+    def with_columns(self, kept: Array) -> "Matrix":
+        if len(kept) == self.shape[1]:
+            return self
+        return replace(self.then(KeepColumns(kept)), shape=(self.shape[0], len(kept)))
+
+    def cached(self) -> "Matrix":
+        """For many passes: keep the tiles in memory, as far as the budget allows."""
+        return self if self.cache else replace(self, cache=Cache(len(self.steps), self.allowance))
+
+    def map(self, function: Callable[[Tile], R], cut: int | None = None, dense: bool = False) -> Iterator[R]:
+        """One pass. Tiles divide the axis `cut` and span the other; with `dense`, they are sized to be filled."""
+        blocks = self._blocks(self._usual_cut if cut is None else cut, dense)
+        return workers.current().map_blocks(partial(Block.apply, function=function), blocks)
+
+    def dense(self) -> Array:
+        """The whole matrix at once, for small ones."""
+        return self._blocks_at(FEATURES, [slice(0, self.layout.shape[1])])[0].apply(Tile.dense)
+
+    def times(self, vectors: Array) -> Array:
+        """A · vectors"""
+        return _gather(self.map(partial(_times, vectors)), self.shape[0], vectors.shape[1])
+
+    def transposed_times(self, vectors: Array) -> Array:
+        """Aᵀ · vectors"""
+        return _gather(self.map(partial(_transposed_times, vectors)), self.shape[1], vectors.shape[1])
+
+    def gram(self, axis: int) -> Array:
+        """AAᵀ for SAMPLES, AᵀA for FEATURES."""
+        return total(self.map(partial(tile_gram, axis=axis), cut=1 - axis, dense=True))
+
+    def gram_times(self, vectors: Array, axis: int) -> Array:
+        """``gram(axis) · vectors`` without the Gram matrix, in one pass where the layout allows."""
+        if self._usual_cut != axis:
+            return total(self.map(partial(_gram_times, vectors, axis)))
+        if axis == SAMPLES:
+            return self.times(self.transposed_times(vectors))
+        return self.transposed_times(self.times(vectors))
+
+    @property
+    def _usual_cut(self) -> int:
+        return natural_axis(self.layout) if self.cut is None else self.cut
+
+    def _blocks(self, axis: int, dense: bool) -> list[Block]:
+        return self._blocks_at(axis, cuts(self.layout, axis, dense, self.allowance.block_cells))
+
+    def _blocks_at(self, axis: int, ranges: list[slice]) -> list[Block]:
+        block = partial(Block, self.source, steps=self.steps, cache=self.cache)
+        all_rows, all_columns = (slice(0, extent) for extent in self.layout.shape)
+        if axis == FEATURES or len(ranges) == 1:
+            parts = ranges if axis == FEATURES else [all_columns]
+            return [block((all_rows, part), self.rows, slice(0, self.shape[0]), part) for part in parts]
+        if self.rows is None:
+            return [block((part, all_columns), None, part, all_columns) for part in ranges]
+        order = np.argsort(self.rows, kind="stable")
+        stored = self.rows[order]
+        blocks = []
+        for part in ranges:
+            first, last = np.searchsorted(stored, [part.start, part.stop])
+            take = None if last - first == part.stop - part.start else stored[first:last] - part.start
+            if last > first:
+                blocks.append(block((part, all_columns), take, order[first:last], all_columns))
+        return blocks
+
+
+def total(parts: Iterable[Array]) -> Array:
+    """The sum of freshly made arrays, accumulated in the first."""
+    rest = iter(parts)
+    first = next(rest)
+    for part in rest:
+        first += part
+    return first
+
+
+def tile_gram(tile: Tile, axis: int) -> Array:
+    values = tile.dense()
+    return values @ values.T if axis == SAMPLES else values.T @ values
+
+
+def _times(vectors: Array, tile: Tile) -> tuple[Array | slice, Array]:
+    return tile.rows, tile.times(vectors[tile.columns])
+
+
+def _transposed_times(vectors: Array, tile: Tile) -> tuple[Array | slice, Array]:
+    return tile.columns, tile.transposed().times(vectors[tile.rows])
+
+
+def _gram_times(vectors: Array, axis: int, tile: Tile) -> Array:
+    outer = tile if axis == SAMPLES else tile.transposed()
+    return outer.times(outer.transposed().times(vectors))
+
+
+def _gather(parts: Iterable[tuple[Array | slice, Array]], length: int, width: int) -> Array:
+    product = np.zeros((length, width))
+    for place, part in parts:
+        product[place] += part
+    return product

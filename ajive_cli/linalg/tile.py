@@ -1,0 +1,117 @@
+"""One rectangle of a matrix, dense or sparse, and the few things that the algebra does with it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ajive_cli.linalg.source import Array, Values
+
+
+@dataclass(frozen=True)
+class Tile:
+    """``values − left · rightᵀ`` at `rows` and `columns` of a matrix.
+
+    Only a sparse tile has the second term: centring it explicitly would fill it.
+    """
+
+    rows: Array | slice
+    columns: slice
+    values: Values
+    left: Array | None = None
+    right: Array | None = None
+
+    @property
+    def sparse(self) -> bool:
+        return not isinstance(self.values, np.ndarray)
+
+    @property
+    def stored(self) -> Array:
+        """The values that take up memory: all of a dense tile's, the nonzeros of a sparse one."""
+        return self.values.data if self.sparse else self.values
+
+    def holding(self, values: Values) -> "Tile":
+        return Tile(self.rows, self.columns, values)
+
+    def storing(self, stored: Array) -> "Tile":
+        """The same pattern with other `stored` values."""
+        if not self.sparse:
+            return self.holding(stored)
+        values = self.values
+        return self.holding(type(values)((stored, values.indices, values.indptr), shape=values.shape))
+
+    def spread(self, vector: Array, axis: int) -> Array:
+        """One number a row (axis 0) or a column (axis 1), laid out to broadcast against `stored`."""
+        if not self.sparse:
+            return vector if axis == 1 else vector[:, None]
+        if (self.values.format == "csr") == (axis == 0):
+            return np.repeat(vector, np.diff(self.values.indptr))
+        return vector[self.values.indices]
+
+    def minus(self, left: Array, right: Array) -> "Tile":
+        if not self.sparse:
+            product = left @ right.T
+            return self.holding(np.subtract(self.values, product, out=product))
+        if self.left is not None and self.right is not None:
+            left, right = np.hstack([self.left, left]), np.hstack([self.right, right])
+        return replace(self, left=left, right=right)
+
+    def centred(self, means: Array) -> "Tile":
+        if self.sparse:
+            return self.minus(np.ones((self.values.shape[0], 1)), means[:, None])
+        return self.holding(self.values - means)
+
+    def divided(self, scales: Array) -> "Tile":
+        divided = self.storing(self.stored / self.spread(scales, axis=1))
+        return replace(
+            divided, left=self.left, right=None if self.right is None else self.right / scales[:, None]
+        )
+
+    def dense(self) -> Array:
+        values = self.values.toarray() if self.sparse else self.values
+        return values if self.right is None else values - self.left @ self.right.T
+
+    def transposed(self) -> "Tile":
+        """For products only: `rows` and `columns` are left as they are."""
+        return Tile(self.rows, self.columns, self.values.T, self.right, self.left)
+
+    def times(self, vectors: Array) -> Array:
+        product = self.values @ vectors
+        if self.right is not None:
+            product -= self.left @ (self.right.T @ vectors)
+        return product
+
+
+#: What is done to each tile between the source and the algebra. A step pickles, and changes no tile in place.
+Step = Callable[[Tile], Tile]
+
+
+@dataclass(frozen=True)
+class Subtract:
+    """Take ``left · rightᵀ`` from a matrix."""
+
+    left: Array
+    right: Array
+
+    def __call__(self, tile: Tile) -> Tile:
+        return tile.minus(self.left[tile.rows], self.right[tile.columns])
+
+
+@dataclass(frozen=True)
+class KeepColumns:
+    #: Ascending.
+    kept: Array
+
+    def __call__(self, tile: Tile) -> Tile:
+        start, stop = np.searchsorted(self.kept, [tile.columns.start, tile.columns.stop]).tolist()
+        if stop - start == tile.values.shape[1]:
+            return replace(tile, columns=slice(start, stop))
+        local = self.kept[start:stop] - tile.columns.start
+        values = tile.values[:, local] if tile.sparse else tile.values.take(local, axis=1)
+        return Tile(
+            tile.rows,
+            slice(start, stop),
+            values,
+            tile.left,
+            None if tile.right is None else tile.right[local],
+        )

@@ -1,0 +1,99 @@
+"""Who does the work: one interface for one thread, a pool of threads, and a cluster.
+
+Blocks go to threads that each run BLAS on one core, so reading, centring and multiplying overlap.
+Results come back in order, so that sums do not depend on timing.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from ajive_cli import progress
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+#: Below this many cells a view's work is mostly Python's, which threads only slow down.
+_TINY = 20_000
+#: Above this many, a view has enough blocks to keep all threads busy by itself.
+_LARGE = 2_000_000
+
+
+class Workers:
+    """Runs everything in the calling thread."""
+
+    threads = 1
+
+    def map(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        """Apply `function` within this process."""
+        return progress.counted(map(function, items), len(items))
+
+    def map_blocks(self, function: Callable[[T], R], blocks: Sequence[T]) -> Iterator[R]:
+        """Apply `function` wherever the data is best read. Both arguments must pickle."""
+        return self.map(function, blocks)
+
+    def map_views(self, function: Callable[[T], R], views: Sequence[T], cells: Sequence[int]) -> list[R]:
+        """Apply `function`, which passes over about `cells` cells of its view, to each view."""
+        middling = [index for index, count in enumerate(cells) if _TINY <= count <= _LARGE]
+        done = dict(zip(middling, self.map(function, [views[index] for index in middling]), strict=True))
+        counted = progress.counted(views, len(views))
+        return [done[index] if index in done else function(view) for index, view in enumerate(counted)]
+
+    @contextmanager
+    def threaded_blas(self) -> Iterator[None]:
+        """For one large LAPACK call, which cannot be split into blocks."""
+        yield
+
+
+class Threads(Workers):
+    def __init__(self, threads: int, cleanup: ExitStack) -> None:
+        self.threads = threads
+        self._blas = ThreadpoolController()
+        cleanup.enter_context(self._blas.limit(limits=1))
+        self._pool = ThreadPoolExecutor(threads)
+        cleanup.callback(self._pool.shutdown, cancel_futures=True)
+
+    def map(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        if self.threads == 1 or len(items) <= 1:
+            return super().map(function, items)
+        futures = (self._pool.submit(function, item) for item in items)
+        return progress.counted(in_order(futures, ahead=self.threads + 1), len(items))
+
+    @contextmanager
+    def threaded_blas(self) -> Iterator[None]:
+        with self._blas.limit(limits=self.threads):
+            yield
+
+
+def in_order(futures: Iterable[Any], ahead: int) -> Iterator[Any]:
+    """The futures' results, with at most `ahead` of them started and not yet handed on."""
+    pending: deque[Any] = deque()
+    for future in futures:
+        pending.append(future)
+        if len(pending) >= ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+_SERIAL = Workers()
+# A pool's own threads start without this context, so work that they hand out runs in place.
+_current: ContextVar[Workers] = ContextVar("workers", default=_SERIAL)
+
+
+def current() -> Workers:
+    return _current.get()
+
+
+@contextmanager
+def using(workers: Workers) -> Iterator[None]:
+    token = _current.set(workers)
+    try:
+        yield
+    finally:
+        _current.reset(token)
