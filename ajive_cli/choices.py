@@ -1,0 +1,38 @@
+"""The interchangeable parts, by the names that users give them. The first of each table is its default.
+
+Entries are imported on use, so that listing them (``ajive --help``) loads no numerical library.
+"""
+
+from pkgutil import resolve_name
+from typing import Any
+
+RANK_RULES = {
+    "screenot": "ranks.screenot:choose",
+    "gavish-donoho": "ranks.gavish_donoho:choose",
+    "elbow": "ranks.elbow:choose",
+    "permutation": "ranks.parallel_analysis:choose",
+}
+JOINT_RULES = {
+    "calibrated": "ranks.joint_rules:calibrated",
+    "wedin": "ranks.joint_rules:wedin",
+    "strict": "ranks.joint_rules:strict",
+    "permutation": "ranks.joint_rules:permutation",
+}
+METHODS = {
+    "ajive": "estimators.ajive:estimate",
+    "refined": "estimators.refined:estimate",
+    "stacked": "estimators.stacked:estimate",
+    "jive": "estimators.jive:estimate",
+    "oracle": "estimators.oracle:estimate",
+}
+TRANSFORMS = {
+    "none": "prepare.transforms:none",
+    "log1p": "prepare.transforms:log1p",
+    "log-cpm": "prepare.transforms:log_cpm",
+    "clr": "prepare.transforms:clr",
+    "tfidf": "prepare.transforms:tfidf",
+}
+
+
+def implementation(table: dict[str, str], name: str) -> Any:
+    return resolve_name(f"ajive_cli.{table[name]}")

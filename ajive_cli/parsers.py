@@ -1,0 +1,103 @@
+"""Option values from the text of a command line or from Python objects. Each raises ValueError if it can't."""
+
+import math
+import operator
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any
+
+Parser = Callable[[Any], Any]
+#: In a per-view option, the key of the value that applies to every view not named.
+EVERY_VIEW = ""
+
+_BYTES = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
+
+
+def whole(least: int) -> Parser:
+    def parse(value: Any) -> int:
+        try:
+            number = int(value) if isinstance(value, str) else operator.index(value)
+        except (TypeError, ValueError):
+            number = None
+        if number is None or number < least:
+            raise ValueError(f"expected a whole number, {least} or more")
+        return number
+
+    return parse
+
+
+def real(value: Any) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not 0 <= number < math.inf:
+        raise ValueError("expected a number, 0 or more")
+    return number
+
+
+def flag(value: Any) -> bool:
+    if value not in (True, False):
+        raise ValueError("expected True or False")
+    return bool(value)
+
+
+def one_of(names: Collection[str]) -> Parser:
+    def parse(value: Any) -> str:
+        if not isinstance(value, str) or value not in names:
+            raise ValueError(f"expected one of {', '.join(names)}")
+        return value
+
+    return parse
+
+
+def rank(value: Any) -> int | None:
+    """A rank, or None for ``auto``."""
+    return None if value is None or value == "auto" else whole(0)(value)
+
+
+def listed(parse_item: Parser) -> Parser:
+    """``a,b,c``, a Python sequence, or one value."""
+
+    def parse(value: Any) -> tuple[Any, ...]:
+        if isinstance(value, str):
+            value = [item.strip() for item in value.split(",")]
+        return tuple(map(parse_item, value if isinstance(value, Iterable) else [value]))
+
+    return parse
+
+
+def per_view(parse_value: Parser) -> Parser:
+    """Repeats of ``[NAME=]VALUE``, a mapping from view names, or one value."""
+
+    def parse(given: Any) -> dict[str, Any]:
+        if isinstance(given, Mapping):
+            return {name: parse_value(value) for name, value in given.items()}
+        values: dict[str, Any] = {}
+        for item in given if isinstance(given, list | tuple) else [given]:
+            name, _, value = item.rpartition("=") if isinstance(item, str) else (EVERY_VIEW, "", item)
+            if values.setdefault(name, parse_value(value)) != parse_value(value):
+                raise ValueError("two values for one view; write NAME=VALUE to give each view its own")
+        return values
+
+    return parse
+
+
+def size(value: Any) -> int:
+    """Bytes from ``2GB`` (powers of 1000), ``2GiB`` (of 1024) or a plain number."""
+    found = re.fullmatch(r"(\d+\.?\d*)\s*([kmgt]?)(i?)b?", str(value).strip().lower())
+    if not found:
+        raise ValueError("expected a size such as 500MB or 2GB")
+    number, prefix, binary = found.groups()
+    return int(float(number) * (1024 if binary else 1000) ** _BYTES[prefix])
+
+
+def pattern(value: Any) -> str:
+    try:
+        return re.compile(value).pattern
+    except (re.error, TypeError) as error:
+        raise ValueError(f"not a regular expression ({error})") from None
+
+
+def as_given(value: Any) -> Any:
+    return value

@@ -1,0 +1,159 @@
+"""The first pass over a view: each feature's moments, the gaps, a fingerprint and, where it can, the Gram matrix."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ajive_cli.linalg.dense import EPSILON
+from ajive_cli.linalg.matrix import FEATURES, SAMPLES, Matrix, tile_gram
+from ajive_cli.linalg.source import Array
+from ajive_cli.linalg.tile import Tile
+from ajive_cli.prepare.cells import refuse_infinities
+
+
+@dataclass(frozen=True)
+class Standardise:
+    """(x − centre) / scale for each feature; None stands for nothing to do."""
+
+    centre: Array | None
+    scale: Array | None
+
+    def __call__(self, tile: Tile) -> Tile:
+        if self.centre is not None:
+            tile = tile.centred(self.centre[tile.columns])
+        return tile if self.scale is None else tile.divided(self.scale[tile.columns])
+
+
+@dataclass(frozen=True)
+class Moments:
+    """For each feature, over its observed cells."""
+
+    count: Array
+    mean: Array
+    #: Sum of squares about the mean.
+    squares: Array
+    #: Sum of the values under fixed pseudo-random weights.
+    sketch: Array
+
+    @property
+    def constant(self) -> Array:
+        return self.squares <= self.count * (8 * EPSILON * self.mean) ** 2
+
+    @property
+    def raw_squares(self) -> Array:
+        return self.squares + self.count * self.mean**2
+
+    def standardiser(self, centre: bool, scale: bool) -> Standardise:
+        deviation = None
+        if scale:
+            deviation = np.where(self.constant, np.inf, np.sqrt(self.squares / np.maximum(self.count - 1, 1)))
+        return Standardise(self.mean if centre else None, deviation)
+
+    def of(self, features: Array) -> "Moments":
+        return Moments(
+            self.count[features], self.mean[features], self.squares[features], self.sketch[features]
+        )
+
+    def absorb(self, part: "Moments", columns: slice) -> None:
+        """Add further samples of some features (Chan's update, which a large mean does not hurt)."""
+        shift = part.mean - self.mean[columns]
+        share = part.count / np.maximum(self.count[columns] + part.count, 1)
+        self.squares[columns] += part.squares + shift * share * self.count[columns] * shift
+        self.mean[columns] += shift * share
+        self.count[columns] += part.count
+        self.sketch[columns] += part.sketch
+
+
+@dataclass(frozen=True)
+class Survey:
+    moments: Moments
+    #: Missing cells of each sample.
+    gaps: Array
+    lowest: float
+    highest: float
+    #: The samples' Gram matrix after standardising, with means in the gaps, if it was asked for.
+    gram: Array | None
+    rows: Array | slice
+    columns: slice
+
+
+def survey(matrix: Matrix, gram_of: tuple[bool, bool] | None = None) -> Survey:
+    """Look at every cell once. `gram_of` is (centre, scale), and asks for the Gram matrix of that view."""
+    n, d = matrix.shape
+    measure = partial(_measure, sketch_weights(n), gram_of)
+    parts = matrix.map(measure, FEATURES, dense=True) if gram_of else matrix.map(measure)
+    moments, gaps, gram = Moments(*np.zeros((4, d))), np.zeros(n, dtype=int), None
+    lowest, highest = np.inf, -np.inf
+    with np.errstate(over="ignore", invalid="ignore"):
+        for part in parts:
+            moments.absorb(part.moments, part.columns)
+            gaps[part.rows] += part.gaps
+            lowest, highest = min(lowest, part.lowest), max(highest, part.highest)
+            gram = part.gram if gram is None else np.add(gram, part.gram, out=gram)
+    return Survey(moments, gaps, lowest, highest, gram, slice(0, n), slice(0, d))
+
+
+def sketch_weights(count: int) -> Array:
+    """Fixed weights in [−½, ½). Stored fingerprints depend on them, so they come from integers alone."""
+    mixed = np.arange(1, count + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
+    return (mixed >> np.uint64(11)) / 2.0**53 - 0.5
+
+
+# Values near 1e±150 overflow here. The caller sees that in the extremes, and looks again in other units.
+@np.errstate(over="ignore", invalid="ignore")
+def _measure(weights: Array, gram_of: tuple[bool, bool] | None, tile: Tile) -> Survey:
+    n, d = tile.values.shape
+    count, gaps = np.full(d, float(n)), np.zeros(n, dtype=int)
+    extremes, weights = _extremes(tile, np.minimum, np.maximum), weights[tile.rows]
+    unseen = np.zeros(d)
+    if not np.isfinite(extremes).all():
+        refuse_infinities(tile)
+        extremes, values = _extremes(tile, np.fmin, np.fmax), tile.dense()
+        missing = np.isnan(values)
+        count, gaps = count - missing.sum(axis=0), missing.sum(axis=1)
+        means = np.where(missing, 0, values).sum(axis=0) / np.maximum(count, 1)
+        tile, unseen = tile.holding(np.where(missing, means, values)), means * (weights @ missing)
+    mean, squares, sketch = (_sparse_moments if tile.sparse else _dense_moments)(tile, weights)
+    moments = Moments(count, mean, squares, sketch - unseen)
+    gram = None
+    if gram_of:
+        local = Tile(tile.rows, slice(0, d), tile.values, tile.left, tile.right)
+        gram = tile_gram(moments.standardiser(*gram_of)(local), SAMPLES)
+    return Survey(moments, gaps, *extremes, gram, tile.rows, tile.columns)
+
+
+def _extremes(tile: Tile, low: np.ufunc, high: np.ufunc) -> tuple[float, float]:
+    """The least and the greatest of the values and 0."""
+    return float(low.reduce(tile.stored, axis=None, initial=0)), float(
+        high.reduce(tile.stored, axis=None, initial=0)
+    )
+
+
+def _dense_moments(tile: Tile, weights: Array) -> tuple[Array, Array, Array]:
+    ones = np.ones(len(weights))
+    mean = ones @ tile.values / len(ones)
+    centred = tile.values - mean
+    # What the first mean missed by rounding; without it a constant feature would seem to vary.
+    leftover = ones @ centred / len(ones)
+    squares = np.einsum("ij,ij->j", centred, centred) - len(ones) * leftover**2
+    return mean + leftover, np.maximum(squares, 0), weights @ tile.values
+
+
+def _sparse_moments(tile: Tile, weights: Array) -> tuple[Array, Array, Array]:
+    n = len(weights)
+
+    def sums(stored: Array) -> Array:
+        return tile.storing(stored).values.T @ np.ones(n)
+
+    mean = sums(tile.stored) / n
+    centred, zeros = tile.stored - tile.spread(mean, FEATURES), n - sums(np.ones(len(tile.stored)))
+    leftover = (sums(centred) - zeros * mean) / n
+    squares = sums(centred**2) + zeros * mean**2 - n * leftover**2
+    mean += leftover
+    if tile.left is not None and tile.right is not None:
+        left = tile.left - tile.left.mean(axis=0)
+        squares += (tile.right * (tile.right @ (left.T @ left) - 2 * (tile.values.T @ left))).sum(axis=1)
+        mean -= tile.right @ tile.left.mean(axis=0)
+    return mean, np.maximum(squares, 0), tile.transposed().times(weights[:, None])[:, 0]

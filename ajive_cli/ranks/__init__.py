@@ -1,0 +1,1 @@
+"""Rules for the signal ranks and for the joint rank."""

@@ -1,0 +1,135 @@
+"""Monte Carlo cutoffs for the joint spectrum. They use the views' spectra and shapes, never their data."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ajive_cli.linalg.dense import side_by_side
+from ajive_cli.linalg.source import Array
+from ajive_cli.signals import Batch, Signals
+from ajive_cli.stage_two import directions
+
+_FIRST_DRAWS, _FEWEST_DRAWS, _MOST_DRAWS = 40, 3, 1280
+#: Standard error at which a cutoff is good enough, if no value of the spectrum is near it.
+_PRECISION = 0.005
+#: Random numbers that one cutoff may use. Only very many or very large views reach this, and their draws barely differ.
+_MOST_NUMBERS = 2e7
+#: What a draw costs for each view, in random numbers, besides its own.
+_OVERHEAD = 1000
+
+
+def wedin_cutoff(signals: Signals, spectrum: Array, rng: np.random.Generator) -> float:
+    """5th percentile of K − Σ b_k², where b_k bounds the sine of view k's angle to its true signal space."""
+    cost = sum(len(batch) * (batch.residual.shape[1] * batch.rank + _OVERHEAD) for batch in signals)
+
+    def draw(count: int) -> Array:
+        return signals.n_views - sum(_squared_bounds(batch, count, rng).sum(axis=1) for batch in signals)
+
+    return _percentile(draw, 5, spectrum, cost)
+
+
+def random_direction_cutoff(
+    signals: Signals, bases: Sequence[Array], spectrum: Array, rng: np.random.Generator
+) -> float:
+    """95th percentile of the top of the joint spectrum for views that share nothing."""
+    if signals.ragged:
+        return shuffle_cutoff(signals, bases, spectrum, rng)
+    ranks: Counter[int] = Counter()
+    for basis in bases:
+        ranks[basis.shape[2]] += len(basis)
+    width, dimension = sum(rank * count for rank, count in ranks.items()), signals.batches[0].dimension
+    rows = min(width, dimension)
+
+    def draw(count: int) -> Array:
+        # The Bartlett factor has the Gram matrix of `dimension` rows of Gaussians, so its blocks span
+        # subspaces at the same angles as independent uniform frames.
+        gaussian = _bartlett((count,), dimension, width, rng)
+        blocks = np.split(gaussian, np.cumsum([rank * views for rank, views in ranks.items()])[:-1], axis=2)
+        frames = np.concatenate(
+            [_whitened(block, rank) for block, rank in zip(blocks, ranks, strict=True)], axis=2
+        )
+        return np.linalg.eigvalsh(frames @ frames.mT)[:, -1]
+
+    return _percentile(draw, 95, spectrum, rows * width * (1 + rows / 100) + _OVERHEAD * signals.n_views)
+
+
+def shuffle_cutoff(
+    signals: Signals, bases: Sequence[Array], spectrum: Array, rng: np.random.Generator
+) -> float:
+    """95th percentile of the top of the joint spectrum when each view's samples are shuffled."""
+
+    def top() -> float:
+        orders = [rng.permuted(np.indices(basis.shape[:2])[1], axis=1) for basis in bases]
+        shuffled = [
+            np.take_along_axis(b, order[..., None], axis=1) for b, order in zip(bases, orders, strict=True)
+        ]
+        return float(directions(signals, shuffled).spectrum[0])
+
+    cost = sum(side_by_side(basis).size + _OVERHEAD * len(basis) for basis in bases)
+    return _percentile(
+        lambda count: np.array([top() for _ in range(count)]), 95, spectrum, 4 * cost, fewest=19
+    )
+
+
+def _percentile(
+    draw: Callable[[int], Array], level: float, spectrum: Array, cost: float, fewest: int = _FEWEST_DRAWS
+) -> float:
+    """Draw until the percentile is precise, and further while a value of the spectrum is within its error."""
+    most = int(np.clip(_MOST_NUMBERS / cost, fewest, _MOST_DRAWS))
+    at_once = int(np.clip(_MOST_NUMBERS / 10 / cost, 1, 8 * _FIRST_DRAWS))
+    draws, goal = np.zeros(0), min(_FIRST_DRAWS, most)
+    while True:
+        while len(draws) < goal:
+            draws = np.append(draws, draw(min(at_once, goal - len(draws))))
+        # np.percentile would do, but importing what it needs takes as long as the draws.
+        cutoff = float(
+            np.interp(level / 100 * (len(draws) + 1), np.arange(1, len(draws) + 1), np.sort(draws))
+        )
+        error = 2.1 * draws.std() / np.sqrt(len(draws))
+        if goal == most or (error <= _PRECISION and not (np.abs(spectrum - cutoff) < 3 * error).any()):
+            return cutoff
+        goal = min(most, goal + max(goal // 2, _FIRST_DRAWS))
+
+
+def _squared_bounds(batch: Batch, count: int, rng: np.random.Generator) -> Array:
+    """Draws of b_k², count × views."""
+    if batch.residual.shape[1] == 0:
+        return np.zeros((count, len(batch)))
+    short, long = sorted(side - batch.rank for side in (batch.dimension, batch.n_features))
+    residual = batch.residual / batch.spectrum[:, batch.rank - 1, None]
+    # A frame in a much larger space catches much less of the residual, and never gives the maximum.
+    spaces = (short,) if long > 8 * short else (short, long)
+    return np.minimum(
+        1, np.max([_frame_norms(residual, space, batch.rank, count, rng) for space in spaces], axis=0)
+    )
+
+
+def _frame_norms(residual: Array, space: int, rank: int, count: int, rng: np.random.Generator) -> Array:
+    """‖diag(residual) · (leading rows of a uniform frame of `rank` columns in `space` dimensions)‖²."""
+    views, rows = residual.shape
+    if rank >= space:
+        return np.broadcast_to(residual[:, 0] ** 2, (count, views))
+    leading = rng.standard_normal((count, views, rows, rank))
+    rest = _bartlett((count, views), max(space - rows, 0), rank, rng)
+    whitener = np.linalg.inv(np.linalg.cholesky(leading.mT @ leading + rest.mT @ rest))
+    leading *= residual[..., None]
+    return np.linalg.eigvalsh(whitener @ (leading.mT @ leading) @ whitener.mT)[..., -1]
+
+
+def _bartlett(shape: tuple[int, ...], freedom: int, width: int, rng: np.random.Generator) -> Array:
+    """Triangular T such that TᵀT is Wishart with `freedom` degrees of freedom."""
+    rows = min(freedom, width)
+    factor = np.triu(rng.standard_normal((*shape, rows, width)), 1)
+    diagonal = np.arange(rows)
+    factor[..., diagonal, diagonal] = np.sqrt(rng.chisquare(freedom - diagonal, (*shape, rows)))
+    return factor
+
+
+def _whitened(blocks: Array, rank: int) -> Array:
+    """Orthonormalise each run of `rank` columns."""
+    count, rows, width = blocks.shape
+    if width == 0:
+        return blocks
+    frames = np.linalg.qr(blocks.reshape(count, rows, -1, rank).transpose(0, 2, 1, 3))[0]
+    return frames.transpose(0, 2, 1, 3).reshape(count, rows, width)

@@ -1,0 +1,93 @@
+"""Components that some views share, but not all."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, islice
+
+import numpy as np
+
+from ajive_cli.linalg.dense import outside
+from ajive_cli.linalg.source import Array
+from ajive_cli.ranks.evidence import Evidence
+from ajive_cli.signals import Batch, Signals
+from ajive_cli.stage_two import as_scores
+
+Subset = tuple[int, ...]
+
+#: Up to this many views, every subset is tried.
+EXHAUSTIVE_VIEWS = 8
+MOST_SUBSETS = 256
+_MOST_PAIRS = 2000
+
+
+@dataclass(frozen=True)
+class Shared:
+    """Scores that the views at these places share."""
+
+    views: Subset
+    #: Over all the samples; 0 for one that none of these views holds.
+    scores: Array
+    #: Their places in the subset's own joint spectrum.
+    kept: Array
+
+
+def subsets_to_try(signals: Signals, joint: Array) -> tuple[list[Subset], bool]:
+    """Proper subsets of the views, largest first, and whether the search had to be bounded."""
+    views = {int(batch.views[0]): batch for batch in signals.with_signal().singly()}
+    if len(views) <= EXHAUSTIVE_VIEWS:
+        sizes = range(len(views) - 1, 1, -1)
+        return [subset for size in sizes for subset in combinations(sorted(views), size)], False
+    proposed = sorted(_proposals(views, joint, signals.n_samples), key=lambda subset: (-len(subset), subset))
+    return [subset for subset in proposed if 1 < len(subset) < len(views)][:MOST_SUBSETS], True
+
+
+def find_partial(
+    signals: Signals,
+    joint: Array,
+    subsets: Iterable[Subset],
+    choose: Callable[[Subset, Evidence], Array],
+    seed: int,
+) -> list[Shared]:
+    """Apply `choose` to each subset, after taking from its views what its strict supersets share."""
+    views = {int(batch.views[0]): batch for batch in signals.singly()}
+    found: list[Shared] = []
+    for subset in subsets:
+        wider = np.hstack([joint, *(part.scores for part in found if set(subset) < set(part.views))])
+        members = replace(signals, batches=[views[index] for index in subset])
+        evidence = Evidence(members, [_reduced(batch, wider) for batch in members], seed)
+        kept = choose(subset, evidence)
+        # No view can share more directions than its signal has.
+        used = {
+            index: joint.shape[1] + sum(len(part.kept) for part in found if index in part.views)
+            for index in subset
+        }
+        kept = kept[: max(0, min(views[index].rank - used[index] for index in subset))]
+        if len(kept):
+            found.append(Shared(subset, as_scores(evidence.directions.vectors[:, kept], members), kept))
+    return found
+
+
+def shared_by(view: int, joint: Array, partial: Sequence[Shared]) -> Array:
+    """All the scores that one view shares with others."""
+    return np.hstack([joint, *(part.scores for part in partial if view in part.views)])
+
+
+def _reduced(batch: Batch, wider: Array) -> Array:
+    """The view's signal basis without the directions `wider`, and as many columns fewer."""
+    remaining = outside(batch.signal, batch.own_basis(wider))
+    return np.linalg.svd(remaining, full_matrices=False)[0][..., : max(0, batch.rank - wider.shape[1])]
+
+
+def _proposals(views: dict[int, Batch], joint: Array, n_samples: int) -> set[Subset]:
+    """For each direction that two views nearly share, the set of views whose signal holds most of it."""
+    places = sorted(views)
+    bases = [views[place].embedded(_reduced(views[place], joint)[0], n_samples) for place in places]
+    owners = np.repeat(np.arange(len(places)), [basis.shape[1] for basis in bases])
+    stacked, proposals = np.hstack(bases), set()
+    for first, second in islice(combinations(bases, 2), _MOST_PAIRS):
+        left, cosines, right = np.linalg.svd(first.T @ second, full_matrices=False)
+        for index in np.flatnonzero(cosines**2 > 0.5):
+            direction = first @ left[:, index] + second @ right[index]
+            held = np.bincount(owners, (direction @ stacked) ** 2 / (direction @ direction), len(places))
+            proposals.add(tuple(places[holder] for holder in np.flatnonzero(held > 0.5)))
+    return proposals
