@@ -14,6 +14,7 @@ from ajive_cli.readers import (
     loom,
     matrix_market,
     pandas_hdf5,
+    summary,
     tenx_hdf5,
     text,
     workbook,
@@ -25,6 +26,7 @@ from ajive_cli.view import View
 
 #: Layouts of an HDF5 file or a Zarr store: ``recognises(store)`` and ``read(store, spec)``. The first wins.
 LAYOUTS = (
+    summary,
     labelled,
     h5mu,
     h5ad,

@@ -1,0 +1,1 @@
+"""What follows a fit: stability, associations, feature tests and new samples."""

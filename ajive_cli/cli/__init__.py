@@ -1,0 +1,69 @@
+"""The command line. Each command's module declares its options, makes one library call, and shows the outcome."""
+
+from typing import Annotated
+
+import typer
+
+from ajive_cli.cli import (
+    associate,
+    experiment,
+    export,
+    features,
+    fit,
+    inspect,
+    project,
+    ranks,
+    report,
+    simulate,
+    summarize,
+)
+from ajive_cli.version import __version__
+
+COMMANDS = (
+    fit.fit,
+    ranks.ranks,
+    inspect.inspect,
+    report.report,
+    associate.associate,
+    features.features,
+    project.project,
+    export.export,
+    summarize.summarize,
+    simulate.simulate,
+    experiment.experiment,
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"ajive {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Find what varies in all your views together, and what is particular to each.
+
+    Start with: ajive fit a.csv b.h5ad
+    """
+
+
+def application() -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for command in COMMANDS:
+        app.command()(command)
+    return app
+
+
+def main() -> None:
+    application()(prog_name="ajive")

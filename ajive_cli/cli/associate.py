@@ -1,0 +1,27 @@
+"""ajive associate"""
+
+from typing import Annotated
+
+import typer
+
+from ajive_cli.cli import terminal
+from ajive_cli.cli.declaring import Force, ResultPath, TableOut, command
+from ajive_cli.options import ReadOptions
+
+
+@command(ReadOptions, only=("id_pattern",))
+def associate(
+    result: ResultPath,
+    table: Annotated[
+        str, typer.Argument(metavar="TABLE", help="A table about the samples, or an AnnData for its obs.")
+    ],
+    out: TableOut = None,
+    force: Force = False,
+    **options: str,
+) -> None:
+    """Test every component against every column of an annotation table."""
+    from ajive_cli.api import findings
+    from ajive_cli.output.csv_text import table_text
+
+    with terminal.table_output(out, force, result, [table]) as (loaded, write):
+        write(table_text(findings.association_table(loaded, table, options.get("id_pattern"))))

@@ -1,0 +1,85 @@
+"""ajive fit"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ajive_cli.cli import terminal
+from ajive_cli.cli.declaring import Quiet, Views, command
+from ajive_cli.options import (
+    MethodOptions,
+    RankOptions,
+    ReadOptions,
+    Resources,
+    SampleOptions,
+    Seed,
+    ValueOptions,
+)
+
+
+@command(RankOptions, MethodOptions, Seed, ReadOptions, SampleOptions, ValueOptions, Resources)
+def fit(
+    views: Views,
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The result folder.")] = Path(
+        "ajive_out"
+    ),
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace ajive's own files in a folder that is not empty.")
+    ] = False,
+    no_tables: Annotated[
+        bool, typer.Option("--no-tables", help="Write only result.h5 and diagnostics.json.")
+    ] = False,
+    report: Annotated[bool, typer.Option("--report", help="Write report.html too.")] = False,
+    json: Annotated[
+        bool, typer.Option("--json", help="Print the diagnostics in place of the summary.")
+    ] = False,
+    quiet: Quiet = False,
+    **options: Any,
+) -> None:
+    """Choose ranks, run AJIVE, and write the result folder."""
+    from ajive_cli.api import fitting
+
+    result = fitting.fit(views, out=out, force=force, tables=not no_tables, report=report, **options)
+    if json:
+        terminal.write_json(result.diagnostics)
+    elif not quiet:
+        _show_summary(result.diagnostics, out)
+
+
+def _show_summary(record: dict[str, Any], out: Path) -> None:
+    from ajive_cli.output import narrative
+
+    console = terminal.console()
+    console.print(narrative.headline(record), style="bold")
+    for sentence in narrative.partly_shared(record):
+        console.print(sentence)
+    console.print()
+    parts = ("joint", *["partial"] * bool(record.get("partial")), "individual", "residual")
+    header = (
+        "view",
+        "features",
+        "signal\nrank",
+        "individual\nrank",
+        *(f"{part}\nvariance" for part in parts),
+    )
+    terminal.show_table(
+        console, (*header, "noise\nsd", "SNR"), [_row(view, parts) for view in record["views"]]
+    )
+    console.print()
+    if any(view["individual_rank"] for view in record["views"]):
+        console.print(
+            f"Misalignment of the individual parts: θ = {record['theta']:.3g} (near 0, they pass for joint ones)."
+        )
+    for sentence in narrative.trust(record):
+        console.print(sentence)
+    for sentence in narrative.notes(record):
+        console.print(f"Note: {sentence}", style="yellow")
+    console.print(f"Wrote {out}", style="dim")
+
+
+def _row(view: dict[str, Any], parts: tuple[str, ...]) -> tuple[object, ...]:
+    shares = (f"{view['variance'].get(part, 0):.1%}" for part in parts)
+    ratio = "-" if view["signal_to_noise"] is None else f"{view['signal_to_noise']:.3g}"
+    ranks = view["signal_rank"], view["individual_rank"]
+    return (view["name"], f"{view['n_features']:,}", *ranks, *shares, f"{view['noise_sd']:.3g}", ratio)

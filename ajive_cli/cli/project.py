@@ -1,0 +1,19 @@
+"""ajive project"""
+
+from typing import Any
+
+from ajive_cli.cli import terminal
+from ajive_cli.cli.declaring import Force, ResultPath, TableOut, Views, command
+from ajive_cli.options import ReadOptions, Resources
+
+
+@command(ReadOptions, Resources)
+def project(
+    result: ResultPath, views: Views, out: TableOut = None, force: Force = False, **options: Any
+) -> None:
+    """Give new samples joint scores, from all of the fitted views or only some."""
+    from ajive_cli.api import findings
+    from ajive_cli.output.csv_text import table_text
+
+    with terminal.table_output(out, force, result, views) as (loaded, write):
+        write(table_text(findings.projection_table(loaded, views, **options)))

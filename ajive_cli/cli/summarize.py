@@ -1,0 +1,40 @@
+"""ajive summarize"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ajive_cli.cli import terminal
+from ajive_cli.cli.declaring import Force, command
+from ajive_cli.options import RankOptions, ReadOptions, Resources, SampleOptions, ValueOptions
+
+_NOT_FOR_ONE_VIEW = ("r", "signal_ranks", "individual_ranks", "joint_rule", "max_rank", "samples")
+_Vectors = Annotated[
+    int | None,
+    typer.Option(
+        "--vectors",
+        metavar="N",
+        min=1,
+        help="Singular vectors to store. Fewer reveal less, and limit the rank.",
+    ),
+]
+
+
+@command(ReadOptions, SampleOptions, ValueOptions, RankOptions, Resources, without=_NOT_FOR_ONE_VIEW)
+def summarize(
+    view: Annotated[
+        str, typer.Argument(metavar="VIEW", help="A file of samples × features, as [NAME=]PATH[::KEY].")
+    ],
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The summary file.")],
+    vectors: _Vectors = None,
+    force: Force = False,
+    **options: Any,
+) -> None:
+    """Write one view's stage 1 as a small file that fit takes in the view's place."""
+    from ajive_cli.api import fitting
+
+    fitting.summarize(view, out, vectors=vectors, force=force, **options)
+    terminal.say(
+        f"Wrote {out}. It holds the sample ids and their principal component scores, and no features."
+    )

@@ -1,0 +1,1 @@
+"""Writing results: result.h5, tables, exports and the report."""

@@ -1,0 +1,101 @@
+"""CSV as bytes. Numbers get the shortest digits that read back exactly; labels come back as they went in."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import numpy as np
+import orjson
+
+from ajive_cli.linalg.source import Array
+
+_CELLS_AT_ONCE = 200_000
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]|^[\s#]|\s$')
+_MAYBE_NEEDS_QUOTES = re.compile(r'[,"#\s]')
+_LONGEST_NAME = 200
+
+#: Columns by name: arrays of numbers, sequences of text, or one text for every row.
+Table = Mapping[str, Any]
+
+
+def cells(labels: Sequence[str]) -> list[bytes]:
+    """Labels as CSV cells."""
+    if _MAYBE_NEEDS_QUOTES.search("".join(labels)):
+        labels = [
+            '"' + label.replace('"', '""') + '"' if _NEEDS_QUOTES.search(label) else label for label in labels
+        ]
+    return [label.encode() for label in labels]
+
+
+def header(names: Sequence[str]) -> bytes:
+    return b",".join(cells(names)) + b"\n"
+
+
+def labelled_rows(labels: Sequence[bytes], values: Array) -> Iterator[bytes]:
+    """Each label, then its row of numbers; NaN is an empty cell."""
+    step = max(1, _CELLS_AT_ONCE // max(values.shape[1], 1))
+    for start in range(0, len(labels), step):
+        names, part = labels[start : start + step], values[start : start + step]
+        yield _lines(names, _number_rows(part)) if part.shape[1] else _lines(names)
+
+
+def matrix_text(
+    corner: str, columns: Sequence[str], labels: Sequence[bytes], values: Array
+) -> Iterator[bytes]:
+    yield header([corner, *columns])
+    yield from labelled_rows(labels, values)
+
+
+def table_text(table: Table) -> Iterator[bytes]:
+    yield header(list(table))
+    yield from table_rows(table)
+
+
+def table_rows(table: Table) -> Iterator[bytes]:
+    count, step = (
+        max(len(column) for column in table.values() if not isinstance(column, str)),
+        _CELLS_AT_ONCE // 4,
+    )
+    for start in range(0, count, step):
+        yield _lines(*(_column(column, start, min(start + step, count)) for column in table.values()))
+
+
+def write(path: Path, chunks: Iterable[bytes]) -> None:
+    with path.open("wb") as file:
+        file.writelines(chunks)
+
+
+def file_name(name: str) -> str:
+    """A view's name as one harmless part of a path: anything unusual is percent-encoded."""
+    safe = re.sub(r"^[.-]|[^\w .+-]|[ .]$", lambda found: _encoded(found[0]), name)
+    if len(safe.encode()) <= _LONGEST_NAME:
+        return safe
+    return f"{safe[: _LONGEST_NAME // 5]}~{hashlib.sha256(name.encode()).hexdigest()[:12]}"
+
+
+def _encoded(character: str) -> str:
+    return f"%{ord(character):02X}" if character.isascii() else quote(character)
+
+
+def _column(column: Any, start: int, stop: int) -> list[bytes]:
+    if isinstance(column, str):
+        return cells([column]) * (stop - start)
+    part = column[start:stop]
+    return _numbers(part)[1:-1].split(b",") if isinstance(part, np.ndarray) else cells(part)
+
+
+def _numbers(values: Array) -> bytes:
+    # A JSON array of numbers is all but CSV already, and orjson writes it twenty times as fast as Python formats floats.
+    text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
+    return text.replace(b"null", b"") if b"n" in text else text
+
+
+def _number_rows(values: Array) -> list[bytes]:
+    return _numbers(values)[2:-2].split(b"],[")
+
+
+def _lines(*columns: Sequence[bytes]) -> bytes:
+    return b"\n".join(map(b",".join, zip(*columns, strict=True))) + b"\n"

@@ -1,0 +1,68 @@
+"""What ajive's own HDF5 files have in common: a format name, a version, and text stored as UTF-8."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+import orjson
+
+from ajive_cli.errors import AjiveError, DataError
+from ajive_cli.version import __version__
+
+RESULT, SUMMARY, TRUTH = "ajive-result", "ajive-summary", "ajive-truth"
+_MADE_BY = {RESULT: "ajive fit", SUMMARY: "ajive summarize", TRUTH: "ajive simulate"}
+
+
+@contextmanager
+def new_hdf5(path: Path, user_block: int | None = None) -> Iterator[h5py.File]:
+    # Through a Python file, a full disk is an ordinary OSError rather than a crash when HDF5 closes.
+    with path.open("w+b") as stream, h5py.File(stream, "w", userblock_size=user_block) as file:
+        yield file
+
+
+@contextmanager
+def created(path: Path, kind: str, version: int) -> Iterator[h5py.File]:
+    with new_hdf5(path) as file:
+        file.attrs.update(format=kind, format_version=version, ajive_version=__version__)
+        yield file
+
+
+@contextmanager
+def opened(path: str | os.PathLike[str], kind: str, version: int) -> Iterator[h5py.File]:
+    """Open a file of this kind and of this version or an older one. Damage met while reading it is named too."""
+    remedy = f"Give a file that `{_MADE_BY[kind]}` wrote."
+    if not Path(path).is_file():
+        raise DataError(f"{path}: no such file. {remedy}")
+    try:
+        with h5py.File(path, "r", locking=False) as file:
+            if file.attrs.get("format") != kind:
+                raise DataError(f"{path} is not an {kind} file. {remedy}")
+            if (found := file.attrs["format_version"]) > version:
+                raise DataError(
+                    f"{path} has format version {found}, and ajive {__version__} reads up to {version}. Upgrade ajive."
+                )
+            yield file
+    except AjiveError:
+        raise
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError, MemoryError) as error:
+        raise DataError(f"{path} is damaged or not an {kind} file ({error}). {remedy}") from error
+
+
+def write_labels(group: h5py.Group, name: str, labels: Sequence[str]) -> None:
+    group.create_dataset(name, data=np.array(labels, dtype=object), dtype=h5py.string_dtype())
+
+
+def read_labels(group: h5py.Group, name: str) -> list[str]:
+    return [label.decode() for label in group[name][()].tolist()]
+
+
+def write_json(group: h5py.Group, name: str, record: dict[str, Any]) -> None:
+    group[name] = orjson.dumps(record).decode()
+
+
+def read_json(group: h5py.Group, name: str) -> dict[str, Any]:
+    return orjson.loads(group[name][()])

@@ -1,0 +1,118 @@
+"""What a fit found."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ajive_cli.linalg.source import Array
+
+FORMAT_VERSION = 1
+
+
+def _nothing() -> Any:
+    return field(default_factory=lambda: np.zeros((0, 0)))
+
+
+def numbered(kind: str, count: int) -> list[str]:
+    return [f"{kind}{number}" for number in range(1, count + 1)]
+
+
+@dataclass(frozen=True, repr=False)
+class ViewResult:
+    """One view's part. Its components run: joint, partly shared, individual."""
+
+    name: str
+    #: Empty if the view was given as a summary; then so are the arrays with a row for each feature.
+    features: Sequence[str]
+    #: Its samples' places in `Result.samples`.
+    rows: Array
+    joint_loadings: Array
+    #: For the columns `partial_columns` of `Result.partial_scores`.
+    partial_loadings: Array
+    partial_columns: Array
+    individual_scores: Array
+    individual_loadings: Array
+    #: Each component's share of the view's sum of squares, and last the residual's.
+    variance: Array
+    #: The non-zero singular values of the prepared view, and the leading vectors that are signal.
+    spectrum: Array
+    signal_basis: Array
+    #: The joint scores as this view alone gives them: prepared view · `projection` + `offset`.
+    own_joint_scores: Array
+    projection: Array
+    offset: Array
+    #: prepared view = (transform(values) − `centre`) / `scale`
+    centre: Array
+    scale: Array
+    transform_weights: Array
+    #: With --robust, rows of (place in `rows`, place in `features`, residual in robust standard deviations).
+    outliers: Array
+    #: With --robust, each feature's largest trusted residual, before scaling.
+    outlier_limits: Array
+    #: With --bootstrap, standard errors of `loadings` and of `variance`.
+    loading_errors: Array = _nothing()
+    variance_errors: Array = _nothing()
+
+    @property
+    def loadings(self) -> Array:
+        return np.hstack([self.joint_loadings, self.partial_loadings, self.individual_loadings])
+
+    @property
+    def components(self) -> list[str]:
+        partial = [f"partial{column + 1}" for column in self.partial_columns.tolist()]
+        joint, individual = self.joint_loadings.shape[1], self.individual_scores.shape[1]
+        return [*numbered("joint", joint), *partial, *numbered("individual", individual)]
+
+    def __repr__(self) -> str:
+        shape = f"{len(self.rows)} samples, {len(self.features)} features"
+        return f"<ViewResult {self.name!r}: {shape}, individual rank {self.individual_scores.shape[1]}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    samples: Sequence[str]
+    #: The shared basis: samples × joint rank, with orthonormal columns.
+    joint_scores: Array
+    #: With --partial, the scores that only some views share; NaN for a sample that none of those holds.
+    partial_scores: Array
+    views: Mapping[str, ViewResult]
+    #: Rows of (view a, view b, index from 1, degrees). Views are given by their places; −1 is the shared basis.
+    principal_angles: Array
+    #: The content of diagnostics.json.
+    diagnostics: dict[str, Any]
+
+    @property
+    def joint_rank(self) -> int:
+        return int(self.joint_scores.shape[1])
+
+    @property
+    def theta(self) -> float:
+        return float(self.diagnostics["theta"])
+
+    def described(self, name: str) -> dict[str, Any]:
+        """One view's entry in the diagnostics."""
+        return next(entry for entry in self.diagnostics["views"] if entry["name"] == name)
+
+    def samples_of(self, name: str) -> Sequence[str]:
+        rows = self.views[name].rows
+        return (
+            self.samples if len(rows) == len(self.samples) else [self.samples[row] for row in rows.tolist()]
+        )
+
+    def scores_of(self, name: str) -> Array:
+        """All of one view's scores, over its samples: times `loadings`ᵀ, they give the denoised view."""
+        view = self.views[name]
+        shared = np.hstack([self.joint_scores, self.partial_scores[:, view.partial_columns]])[view.rows]
+        if len(view.rows) < len(self.samples) and self.diagnostics["options"]["center"]:
+            shared -= shared.mean(axis=0)
+        return np.hstack([shared, view.individual_scores])
+
+    def __repr__(self) -> str:
+        ranks = ", ".join(
+            f"{name} {view.individual_scores.shape[1]}" for name, view in list(self.views.items())[:8]
+        )
+        return (
+            f"<Result: {len(self.samples)} samples, joint rank {self.joint_rank}, individual ranks {ranks}>"
+        )

@@ -1,0 +1,1 @@
+"""The model of Yang and Ma, and their experiments."""

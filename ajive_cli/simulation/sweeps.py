@@ -1,0 +1,96 @@
+"""The error of `fit`'s estimators over a range of one parameter, with the true ranks and no centring."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ajive_cli import progress
+from ajive_cli.errors import UsageError
+from ajive_cli.linalg import workers
+from ajive_cli.linalg.dense import left_singular, subspace_distance
+from ajive_cli.linalg.source import Array
+from ajive_cli.ranks.evidence import Evidence
+from ajive_cli.separation import estimate_joint
+from ajive_cli.signals import Batch, Signals
+from ajive_cli.simulation.model import draw_loadings, observe, paper_scores
+from ajive_cli.simulation.settings import Model
+
+#: The views of one trial are held at once.
+MOST_CELLS = 2e8
+COLUMNS = ("panel", "parameter", "value", "loadings", "method", "trials", "error", "error_sd")
+
+
+@dataclass(frozen=True)
+class Panel:
+    name: str
+    parameter: str
+    values: Sequence[Any]
+    model: Model
+    methods: Sequence[str] = ("ajive",)
+    #: Loading schemes to compare; by default the model's own.
+    schemes: Sequence[str] = field(default=())
+    #: The log-log slope that the theory gives, where it gives one.
+    slope: float | None = None
+
+    def models(self, scheme: str) -> list[Model]:
+        return [
+            replace(replace(self.model, loadings=scheme), **{self.parameter: value}) for value in self.values
+        ]
+
+
+def run_panel(panel: Panel, trials: int, seed: int) -> list[tuple[Any, ...]]:
+    """Rows of COLUMNS. Within a trial, all the methods see the same data."""
+    schemes = panel.schemes or (panel.model.loadings,)
+    points = [
+        (value, model)
+        for scheme in schemes
+        for value, model in zip(panel.values, panel.models(scheme), strict=True)
+    ]
+    for _, model in points:
+        _check(model)
+    rows = []
+    for number, (value, model) in enumerate(points):
+        progress.begin(f"{panel.name}: {panel.parameter} = {value} ({number + 1} of {len(points)})")
+        seeds = [(seed, number, trial) for trial in range(trials)]
+        errors = np.array(list(workers.current().map(partial(_trial, model, panel.methods), seeds)))
+        for method, own in zip(panel.methods, errors.T, strict=True):
+            rows.append(
+                (panel.name, panel.parameter, value, model.loadings, method, trials, own.mean(), own.std())
+            )
+    return rows
+
+
+def errors_on(views: Array, truth: Array, individual_rank: int, methods: Sequence[str]) -> list[float]:
+    """‖ÛÛᵀ − U*U*ᵀ‖ of each method, on a stack of views."""
+    (count, n, d), rank = views.shape, truth.shape[1] + individual_rank
+    signal_only = set(methods) <= {"ajive", "refined"}
+    basis, spectrum = left_singular(views, exact=rank, keep=rank if signal_only else None)
+    batch = Batch(np.arange(count), basis, spectrum, (spectrum**2).sum(axis=1), rank, d, centred=False)
+    evidence, kept = Evidence.of(Signals([batch], n), seed=0), np.arange(truth.shape[1])
+    ranks = np.full(count, individual_rank)
+    return [
+        subspace_distance(estimate_joint(evidence, kept, method, ranks, truth).scores, truth)
+        for method in methods
+    ]
+
+
+def _trial(model: Model, methods: Sequence[str], seed: tuple[int, ...]) -> list[float]:
+    rng = np.random.default_rng(seed)
+    scores = paper_scores(model, rng)
+    views = observe(scores, draw_loadings(model, model.d[0], model.n_views, rng), model.sigma, rng)
+    return errors_on(views, scores.joint, model.individual_ranks[0], methods)
+
+
+def _check(model: Model) -> None:
+    model.check(centred=False)
+    if len(set(model.d)) > 1 or len(set(model.individual_ranks)) > 1:
+        raise UsageError("An experiment's views are alike: give --d and --individual-ranks one value each.")
+    if model.r == 0 or (model.gamma == 0 and model.individual_ranks[0]):
+        raise UsageError(
+            "An experiment needs --r of 1 or more, and --gamma above 0 unless --individual-ranks is 0."
+        )
+    if model.n * model.d[0] * model.n_views > MOST_CELLS:
+        raise UsageError(f"One trial may have at most {MOST_CELLS:.0e} cells. Lower --n, --d or --views.")

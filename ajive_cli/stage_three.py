@@ -1,0 +1,69 @@
+"""Stage 3: what is left of each view's signal once the shared directions are taken out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ajive_cli.linalg.decompose import decompose
+from ajive_cli.linalg.dense import EPSILON, GRAM_RANGE, left_singular, orthonormal, outside
+from ajive_cli.linalg.matrix import Matrix
+from ajive_cli.linalg.source import Array
+from ajive_cli.linalg.tile import Subtract
+from ajive_cli.signals import Batch
+
+#: In an array of individual ranks: count the singular values above the view's threshold.
+AUTO = -1
+
+
+@dataclass(frozen=True)
+class Individual:
+    """Û_k for the views of one batch. A view of lower rank than the others has columns of zeros at the end."""
+
+    scores: Array
+    values: Array
+    ranks: Array
+
+
+def individual_parts(batch: Batch, shared: Array, ranks: Array) -> Individual:
+    """Leading left singular vectors of A_k − QQᵀA_k, for the orthonormal Q = `shared` over the batch's samples."""
+    most = int(np.where(ranks == AUTO, batch.rank, ranks).max())
+    if most == 0 or shared.shape[1] == 0:
+        vectors, values = batch.basis[..., :most], batch.spectrum[:, :most]
+    elif batch.matrix is None:
+        needed = max(1, batch.rank - shared.shape[1], int(ranks.max()))
+        vectors, values = _from_summary(batch, shared, needed, most)
+    else:
+        vectors, values = _from_data(batch, batch.matrix, shared, int(ranks[0]), most)
+    ranks = np.where(ranks == AUTO, (values > batch.threshold[:, None]).sum(axis=1), ranks)
+    wanted = np.arange(ranks.max()) < ranks[:, None]
+    vectors = orthonormal(outside(vectors[..., : ranks.max()], shared))
+    return Individual(vectors * wanted[:, None, :], values[:, : ranks.max()] * wanted, ranks)
+
+
+def _from_summary(batch: Batch, shared: Array, needed: int, most: int) -> tuple[Array, Array]:
+    """Work in the coordinates of the stored basis U and of Q's part outside it, where A is diagonal."""
+    basis, spectrum = batch.basis, batch.spectrum[:, : batch.basis.shape[2]]
+    inside = basis.mT @ shared
+    beyond = shared - basis @ inside
+    coordinates = np.concatenate([inside, np.linalg.qr(beyond, mode="r")], axis=1)
+    core = -coordinates @ (inside * spectrum[..., None]).mT
+    diagonal = np.arange(spectrum.shape[1])
+    core[:, diagonal, diagonal] += spectrum
+    right, values = left_singular(core.mT, exact=needed, keep=most)
+    return outside(basis @ (right * spectrum[..., None]), shared), values[:, :most]
+
+
+def _from_data(batch: Batch, matrix: Matrix, shared: Array, rank: int, most: int) -> tuple[Array, Array]:
+    """Stage 1 again, on the view with the shared part subtracted, from the stored basis's answer."""
+    threshold = batch.threshold[0]
+
+    def wanted(values: Array) -> int:
+        return min(most, int((values > threshold).sum())) if rank == AUTO else rank
+
+    guesses, values = _from_summary(batch, shared, 1, batch.basis.shape[2])
+    start = orthonormal(guesses[0, :, : wanted(values[0]) + 2])
+    rest = matrix.then(Subtract(shared, matrix.transposed_times(shared)))
+    found = decompose(rest, wanted, 4 * GRAM_RANGE * EPSILON * batch.spectrum[0, 0], start=start)
+    count = min(most, found.basis.shape[1])
+    lacking = ((0, 0), (0, most - count))
+    return np.pad(found.basis[:, :count], lacking)[None], np.pad(found.spectrum[None, :count], lacking)
