@@ -109,6 +109,11 @@ def reading(place: str) -> Iterator[None]:
             "'CSV UTF-8' or xlsx), and export any other kind of file as CSV or h5ad."
         ) from error
     except Exception as error:  # Each decompressor, HDF5 and Zarr's codecs raise errors of their own kinds.
+        if "plugin" in str(error):
+            raise DataError(
+                f"{place} is compressed with a filter that HDF5 lacks, such as Blosc or zstd. Write it with "
+                "gzip (zlib), or set HDF5_PLUGIN_PATH to a folder that holds the filter."
+            ) from error
         raise DataError(
             f"{place} cannot be read ({error}). It may be damaged, cut short or still being written: "
             "copy or write it again."

@@ -14,7 +14,10 @@ from ajive_cli.view import View
 
 
 def recognises(store: Store) -> bool:
-    return {"obs", "var"} <= store.names
+    if not {"obs", "var"} <= store.names:
+        return False
+    obs = store.root["obs"]
+    return bool(obs.dtype.names if is_array(obs) else attribute(obs, "_index"))
 
 
 def read(store: Store, spec: Spec) -> list[View]:

@@ -52,6 +52,8 @@ def find_labels(
     """`shape` is the matrix's as it is shown: `transposed` from how it is stored, in MATLAB's files."""
     best = _best_by_role(matrix, shape, nodes, matrices)
     square = shape[0] == shape[1]
+    if len(matrices) == 1:
+        _refuse_stray_ids(store, matrix, shape, nodes)
 
     def labels(role: str, size: int) -> Labels:
         key = best.get(role) or (None if square else best.get(f"any {size}"))
@@ -78,6 +80,17 @@ def find_labels(
         )
     rows, columns, _ = pair("rows", "columns")
     return Found(rows, columns, None if rows or columns else "rows")
+
+
+def _refuse_stray_ids(store: Store, matrix: str, shape: tuple[int, int], nodes: Mapping[str, Any]) -> None:
+    """Passing over them would have the samples matched by position."""
+    beside = matrix.removesuffix(matrix.rpartition("/")[2]) + "samples"
+    count = _length(nodes.get(beside)) or 0
+    if count > 1 and count not in shape:
+        raise DataError(
+            f"{store.path}::{beside} has {count:,} ids, which fits neither axis of the {shape[0]:,} × "
+            f"{shape[1]:,} matrix {matrix!r}. Write the file again."
+        )
 
 
 def _best_by_role(

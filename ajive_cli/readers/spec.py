@@ -23,6 +23,8 @@ class Spec:
         """The file's name without its extensions."""
         if self.path == STDIN:
             return "stdin"
+        if self.path.startswith(("/dev/fd/", "/proc/self/fd/")):
+            return "pipe"
         name = os.path.abspath(self.path).rpartition(os.sep)[2]  # noqa: PTH100 (a link keeps its own name)
         return _EXTENSIONS.sub("", name, count=1) or name
 

@@ -23,7 +23,7 @@ from ajive_cli.errors import DataError, UsageError
 from ajive_cli.prepare.orientation import orient
 from ajive_cli.readers import Spec, read_views
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:::tables", "ignore::UserWarning", "ignore::FutureWarning")
 
 X = np.random.default_rng(0).poisson(1.0, (6, 4)).astype(float)
 SAMPLES, FEATURES = [f"s{row}" for row in range(6)], ["a", "b", "ç", "d"]
@@ -109,6 +109,7 @@ WRITERS = {
             "meta/genes": FEATURES,
         },
     ),
+    "obs and var": lambda p: write_hdf5(p, {"X": X, "obs": SAMPLES, "var": FEATURES}),
     "R dimnames": lambda p: write_hdf5(p, {"m": X.T, "rownames": SAMPLES, "colnames": FEATURES}),
     "R data frame": lambda p: write_hdf5(p, {"frame": FRAME.to_records(index_dtypes="S2")}),
     "MATLAB 7.3": write_matlab,
@@ -282,7 +283,11 @@ def test_files_that_are_not_views(tmp_path):
     scipy.io.savemat(tmp_path / "old.mat", {"X": X})
     write_hdf5(tmp_path / "short.h5", {"X": X, "samples": SAMPLES[1:], "features": FEATURES})
     write_hdf5(tmp_path / "words.h5", {"samples": SAMPLES})
+    write_hdf5(tmp_path / "stray.h5", {"data": X, "samples": SAMPLES[1:]})
+    pd.DataFrame(LARGE[:50]).to_hdf(tmp_path / "blosc.h5", key="frame", complib="blosc", complevel=5)
     faults = {
+        "stray.h5": "fits neither axis",
+        "blosc.h5": "a filter that HDF5 lacks",
         "truth.h5": "--truth",
         "old.mat": "MATLAB 5",
         "short.h5": "5 sample names for 6 samples",
