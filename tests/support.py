@@ -1,22 +1,79 @@
-"""What the tests share: the real command, model data, and the direct formulas to compare with."""
+"""What the tests share: the real command, and reading and writing files without ajive."""
 
+import io
+import json
 import subprocess
 import sys
 from pathlib import Path
 
+import h5py
+import pandas as pd
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 NUTRIMOUSE = ROOT / "sample_data" / "nutrimouse"
+MICE = [NUTRIMOUSE / "gene.csv", NUTRIMOUSE / "lipid.csv"]
 PUBLIC_DATA = ROOT.parent / "shared" / "data"
+AJIVE = [sys.executable, "-m", "ajive_cli"]
 
 needs_public_data = pytest.mark.skipif(not PUBLIC_DATA.is_dir(), reason="the public data sets are absent")
 
 
 def ajive(*arguments, status=0, **options):
     """Run the real command and check its exit status."""
-    command = [sys.executable, "-m", "ajive_cli", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, **options)
+    done = subprocess.run([*AJIVE, *map(str, arguments)], capture_output=True, text=True, **options)
     assert done.returncode == status, done.stderr
-    assert "Traceback" not in done.stderr, done.stderr
+    assert not any(word in done.stderr for word in ("Traceback", "unexpected", "Warning")), done.stderr
     return done
+
+
+def refusal(*arguments, status=1, **options):
+    """The message of a command that must fail, print no result, and leave the current folder as it was."""
+    before = sorted(Path().rglob("*"))
+    done = ajive(*arguments, status=status, **options)
+    assert done.stdout == ""
+    assert sorted(Path().rglob("*")) == before
+    return done.stderr
+
+
+def strict_json(text):
+    return json.loads(text, parse_constant=lambda name: pytest.fail(f"{name} is not JSON"))
+
+
+def fit_json(*arguments, **options):
+    return strict_json(ajive("fit", *arguments, "--json", "--force", **options).stdout)
+
+
+def read_table(source, **options):
+    source = io.StringIO(source) if isinstance(source, str) and "\n" in source else source
+    return pd.read_csv(source, float_precision="round_trip", keep_default_na=False, na_values=[""], **options)
+
+
+def read_matrix(source):
+    return read_table(source, index_col=0)
+
+
+def save(table, path, sparse=None, **options):
+    """Write a DataFrame as .csv, .h5, .h5ad or .zarr, with each format's own library."""
+    path = Path(path)
+    if path.suffix == ".csv":
+        table.to_csv(path)
+    elif path.suffix == ".h5":
+        with h5py.File(path, "w") as file:
+            file.create_dataset("X", data=table.to_numpy(), **options)
+            file["samples"], file["features"] = list(table.index), list(table.columns)
+    else:
+        import anndata
+
+        labels = [pd.DataFrame(index=pd.Index(list(axis), dtype=object)) for axis in table.axes]
+        data = anndata.AnnData(sparse(table.to_numpy()) if sparse else table.to_numpy(), *labels)
+        data.write_zarr(path) if path.suffix == ".zarr" else data.write_h5ad(path, **options)
+    return path
+
+
+def save_all(tables, suffix, **options):
+    return [save(table, f"{name}{suffix}", **options) for name, table in tables.items()]
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}

@@ -8,16 +8,14 @@ from ajive_cli.stage_two import as_scores
 
 
 def estimate(problem: Problem) -> Estimate:
-    signals = problem.signals
-    weights, shares = (
-        [np.ones(shape(batch)) for batch in signals] for shape in (lambda b: (len(b), b.rank), len)
-    )
-    return weighted_estimate(signals, Weighting(problem.directions, problem.kept, weights, shares))
+    weights = [np.ones((len(batch), batch.rank)) for batch in problem.signals]
+    shares = [np.ones(len(batch)) for batch in problem.signals]
+    return weighted_estimate(problem.signals, Weighting(problem.directions, problem.kept, weights, shares))
 
 
 def weighted_estimate(signals: Signals, weighting: Weighting) -> Estimate:
     """The scores satisfy λu = Σ Ũ_k diag(w_k) Ũ_kᵀu, and Ũ_k = A_kA_kᵀŨ_k S_k⁻²."""
-    vectors = weighting.directions.vectors[:, weighting.kept]
+    vectors = weighting.vectors
     readout = []
     for batch, weights in zip(signals, weighting.weights, strict=True):
         factors = weights / batch.spectrum[:, : batch.rank] ** 2

@@ -34,6 +34,10 @@ class Weighting:
     weights: Sequence[Array]
     shares: Sequence[Array]
 
+    @property
+    def vectors(self) -> Array:
+        return self.directions.vectors[:, self.kept]
+
 
 @dataclass(frozen=True)
 class Estimate:

@@ -10,36 +10,55 @@ from collections.abc import Sequence
 import numpy as np
 
 from ajive_cli.estimators.ajive import weighted_estimate
+from ajive_cli.estimators.expansion import expansion
 from ajive_cli.estimators.problem import Estimate, Problem, Weighting
+from ajive_cli.linalg.dense import outside
 from ajive_cli.linalg.source import Array
 from ajive_cli.ranks.evidence import ROUNDING, direction_shares
 from ajive_cli.signals import Batch, Signals
 from ajive_cli.stage_two import as_scores, directions
 
-_ROUNDS = 3
 _LEAST_RELIABILITY = 0.3
 #: Undoing the bias costs variance. With this many effective views, half of it is undone.
 _HALF_CORRECTION_VIEWS = 5
+#: The correction starts where it moves the basis by two standard errors.
+_SIGNIFICANCE = 4
 
 
 def estimate(problem: Problem) -> Estimate:
-    signals, scores = problem.signals, problem.ajive_scores
-    for _ in range(_ROUNDS):
-        shares = _view_shares(signals, scores, problem.ajive_scores)
-        effective_views = 1 / sum((share**2).sum() for share in shares)
-        power = effective_views / (effective_views + _HALF_CORRECTION_VIEWS)
-        weights = [
-            share[:, None] * _shrinkage(batch) ** -power for batch, share in zip(signals, shares, strict=True)
-        ]
-        bases = [
-            batch.signal * np.sqrt(weight)[:, None, :] for batch, weight in zip(signals, weights, strict=True)
-        ]
-        found = directions(signals, bases, shares)
-        # Weighting can reorder the spectrum, so follow the components rather than their places.
-        overlap = ((scores.T @ found.vectors) ** 2).sum(axis=0) * (found.spectrum > 1e-6)
-        kept = np.sort(np.argsort(-overlap)[: scores.shape[1]])
-        scores = as_scores(found.vectors[:, kept], signals)
-    return weighted_estimate(signals, Weighting(found, kept, weights, shares))
+    signals, start = problem.signals, problem.ajive_scores
+    excess = _excess_variance(signals, start)
+    first = _weighted(signals, _view_shares(signals, start, excess), 0, start)
+    shares = _view_shares(signals, first.vectors, excess)
+    plain = _weighted(signals, shares, 0, first.vectors)
+    effective_views = 1 / sum((share**2).sum() for share in shares)
+    power = effective_views / (effective_views + _HALF_CORRECTION_VIEWS)
+    power *= _evidence_of_bias(signals, plain, _weighted(signals, shares, power, plain.vectors))
+    return weighted_estimate(signals, _weighted(signals, shares, power, plain.vectors) if power else plain)
+
+
+def _weighted(signals: Signals, shares: Sequence[Array], power: float, near: Array) -> Weighting:
+    """Stage 2 with weights v_k · a_ki^(−power)."""
+    weights = [
+        share[:, None] * _shrinkage(batch) ** -power for batch, share in zip(signals, shares, strict=True)
+    ]
+    bases = [
+        batch.signal * np.sqrt(weight)[:, None, :] for batch, weight in zip(signals, weights, strict=True)
+    ]
+    found = directions(signals, bases, shares)
+    # Weighting can reorder the spectrum, so follow the components rather than their places.
+    overlap = ((near.T @ found.vectors) ** 2).sum(axis=0) * (found.spectrum > 1e-6)
+    return Weighting(found, np.sort(np.argsort(-overlap)[: near.shape[1]]), weights, shares)
+
+
+def _evidence_of_bias(signals: Signals, plain: Weighting, corrected: Weighting) -> float:
+    """From 0 to 1, a James–Stein factor: the share of the correction's effect that its added variance does not explain.
+
+    Where the views' biases cancel, correcting only lifts weak individual directions towards the joint ones.
+    """
+    before, after = (as_scores(weighting.vectors, signals) for weighting in (plain, corrected))
+    added = np.trace(expansion(signals, corrected).variance - expansion(signals, plain).variance)
+    return float(np.clip(1 - _SIGNIFICANCE * added / max((outside(after, before) ** 2).sum(), 1e-300), 0, 1))
 
 
 def _reliability(batch: Batch) -> Array:
@@ -53,12 +72,11 @@ def _shrinkage(batch: Batch) -> Array:
     return np.maximum(lift, _LEAST_RELIABILITY / 2)
 
 
-def _view_shares(signals: Signals, scores: Array, even_scores: Array) -> list[Array]:
+def _view_shares(signals: Signals, scores: Array, excess: float) -> list[Array]:
     """v_k, from each view's variance: its noise's, plus the disagreement that noise does not explain."""
-    noise = [_noise_variance(batch, scores) for batch in signals]
-    excess = _excess_variance(signals, even_scores)
-    precisions = [1 / (variance + excess + ROUNDING) for variance in noise]
-    return [precision / sum(map(np.sum, precisions)) for precision in precisions]
+    precisions = [1 / (_noise_variance(batch, scores) + excess + ROUNDING) for batch in signals]
+    total = sum(map(np.sum, precisions))
+    return [precision / total for precision in precisions]
 
 
 def _noise_variance(batch: Batch, scores: Array) -> Array:

@@ -15,6 +15,7 @@ from ajive_cli.linalg.source import Array
 from ajive_cli.options import Options, for_each_view
 from ajive_cli.prepare.matching import Matching, match_samples
 from ajive_cli.prepare.prepared import Prepared
+from ajive_cli.prepare.raw_counts import refuse_raw_counts
 from ajive_cli.prepare.stored import prepare_stored
 from ajive_cli.prepare.values import EmptySamples, Treatment, prepare_values
 from ajive_cli.readers import read_ids
@@ -63,6 +64,7 @@ def prepare_cohort(
         for view, dropped, outcome in zip(views, matching.left_out, outcomes, strict=True)
         if isinstance(outcome, Prepared)
     ]
+    refuse_raw_counts(prepared)
     return Cohort(matching.samples, prepared, matching.by_position)
 
 

@@ -58,6 +58,8 @@ class Prepared:
     means: Array | None = None
     #: The samples' Gram matrix, where the first pass could make it.
     gram: Array | None = None
+    #: Why the values look like counts that nobody has logged, if they do.
+    raw_counts: str | None = None
     repair: Repair | None = None
 
     @property

@@ -5,36 +5,49 @@ from collections.abc import Sequence
 import numpy as np
 
 from ajive_cli.errors import DataError, paste
+from ajive_cli.prepare.prepared import Prepared
 from ajive_cli.prepare.survey import Survey
-from ajive_cli.view import View
 
 #: Logs, percentages, proportions and calls stay at or below this.
 _LARGEST_TAME_VALUE = 100
 _FEW = 0.1
 _LEAST_FEATURES = 5
+_MOST_NAMED = 8
 
 
-def refuse_raw_counts(view: View, seen: Survey, features: Sequence[str]) -> None:
-    """Refuse a view in which a few features hold most of the variance merely because they are abundant."""
+def raw_count_symptom(seen: Survey, features: Sequence[str]) -> str | None:
+    """Describe a view in which a few features hold most of the variance merely because they are abundant."""
     if seen.lowest < 0 or seen.highest <= _LARGEST_TAME_VALUE:
-        return
+        return None
     varying = np.flatnonzero(~seen.moments.constant & (seen.moments.mean > 0))
     if len(varying) < _LEAST_FEATURES:
-        return
+        return None
     squares, mean = seen.moments.squares[varying], seen.moments.mean[varying]
     few = max(2, round(_FEW * len(varying)))
     share = np.sort(squares)[-few:].sum() / squares.sum()
     if share <= 0.5 + few / len(varying) or np.ptp(np.log(mean)) < np.log(10):
-        return
+        return None
     if np.corrcoef(np.log(mean), np.log(squares))[0, 1] < 0.7:
-        return
+        return None
     top = int(np.argmax(squares))
-    log1p, log_cpm, none = (
-        paste("--transform", f"{view.name}={name}") for name in ("log1p", "log-cpm", "none")
+    return (
+        f"{few} of its {len(varying):,} features hold {share:.0%} of the variance, "
+        f"{features[varying[top]]} alone {squares[top] / squares.sum():.0%}"
     )
-    raise DataError(
-        f"{view.place} looks like raw counts or intensities: its {few} most variable features of {len(varying):,} "
-        f"hold {share:.0%} of the variance ({features[varying[top]]} alone {squares[top] / squares.sum():.0%}), "
-        f"and would decide the result. Add {log1p}, or {log_cpm} if the samples differ in depth. "
-        f"To use the values as they are, add {none}."
-    )
+
+
+def refuse_raw_counts(views: Sequence[Prepared]) -> None:
+    """All at once, so that one rerun settles it."""
+    raw = [view for view in views if view.raw_counts]
+    if raw:
+        found = "; ".join(f"{view.view.place} ({view.raw_counts})" for view in raw[:_MOST_NAMED])
+        names = (
+            [f"{view.view.name}=" for view in raw]
+            if len(raw) <= _MOST_NAMED or len(raw) < len(views)
+            else [""]
+        )
+        options = " ".join(paste("--transform", f"{name}log1p") for name in names)
+        raise DataError(
+            f"Raw counts or intensities would let a few abundant features decide the result: {found}. "
+            f"Add {options}, or log-cpm for samples that differ in depth, or none to use the values as they are."
+        )

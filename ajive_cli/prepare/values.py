@@ -14,7 +14,7 @@ from ajive_cli.linalg.source import Array
 from ajive_cli.prepare.cells import naming_cells
 from ajive_cli.prepare.fingerprint import fingerprint
 from ajive_cli.prepare.prepared import Prepared, Recipe
-from ajive_cli.prepare.raw_counts import refuse_raw_counts
+from ajive_cli.prepare.raw_counts import raw_count_symptom
 from ajive_cli.prepare.survey import Moments, Standardise, Survey, survey
 from ajive_cli.view import LeftOut, View
 
@@ -55,8 +55,7 @@ def prepare_values(
     empty = _empty_samples(seen)
     if len(empty):
         return EmptySamples(empty)
-    if treatment.transform is None and not treatment.scale and unit == 1:
-        refuse_raw_counts(view, seen, features)
+    suspect = treatment.transform is None and not treatment.scale and unit == 1
     kept, dropped = _chosen_features(view, seen, treatment)
     moments = seen.moments.of(kept)
     step = moments.standardiser(treatment.centre, treatment.scale)
@@ -80,6 +79,7 @@ def prepare_values(
         counts=moments.count,
         rounding=float(10 * EPSILON * np.sqrt((moments.raw_squares / scale**2).sum())),
         distinct_features=_distinct(moments),
+        raw_counts=raw_count_symptom(seen, features) if suspect else None,
         means=(moments.mean - centre) / scale,
         gram=seen.gram if set(dropped) <= {"constant"} else None,
     )

@@ -90,6 +90,11 @@ class Evidence:
         shortfall = np.maximum(views - self.directions.spectrum[: vectors.shape[1]], 0)
         return shortfall / np.maximum(views * expected / np.maximum(presence, 1e-300), ROUNDING * views)
 
+    @property
+    def exact_limit(self) -> float:
+        """The disagreement that an exactly shared direction stays below: its spread is about 2/√n."""
+        return max(1.5, 1 + 7 / np.sqrt(min(batch.n_samples for batch in self.signals)))
+
     def _rng(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, stream])
 

@@ -25,12 +25,14 @@ def calibrated(evidence: Evidence) -> Array:
     """`wedin`, less a tail that the views agree on much less than on their best component.
 
     Only the tail is trimmed: on real data the strongest component often has the largest disagreement.
+    If instead it is shared exactly, the model fits these views, and the tail is held to the same standard.
     """
     kept = wedin(evidence)
     if not len(kept):
         return kept
     disagreement = evidence.disagreement[kept]
-    limit = _CALIBRATED_FACTOR * max(1, disagreement.min())
+    factor = evidence.exact_limit if disagreement[0] <= evidence.exact_limit else _CALIBRATED_FACTOR
+    limit = min(factor, _CALIBRATED_FACTOR) * max(1, disagreement.min())
     return kept[: np.flatnonzero(disagreement <= limit)[-1] + 1]
 
 

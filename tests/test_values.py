@@ -1,0 +1,111 @@
+"""Transforms, the choice of features, and values that cannot be used."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from models import distance_between, distance_from_direct, frames, labelled, model
+from scipy import sparse
+from support import MICE, ajive, fit_json, read_matrix, refusal, save, save_all, strict_json
+
+import ajive_cli
+
+FORMULAS = {
+    "log1p": np.log1p,
+    "log-cpm": lambda x: np.log1p(1e6 * x / x.sum(axis=1, keepdims=True)),
+    "clr": lambda x: np.log1p(x) - np.log1p(x).mean(axis=1, keepdims=True),
+    "tfidf": lambda x: np.log1p(1e4 * x / x.sum(axis=1, keepdims=True) / x.mean(axis=0)),
+}
+
+
+def counts(seed, n=100, abundance=0.5):
+    rng = np.random.default_rng(seed)
+    return [
+        rng.poisson(np.exp(view / 4 + rng.normal(0, abundance, view.shape[1]))) for view in model(seed, n)[0]
+    ]
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, sparse.csc_array])
+@pytest.mark.parametrize("n", [100, 300])
+def test_transforms_follow_their_formulas(name, form, n):
+    views = counts(1, n)
+    result = ajive_cli.fit([form(view) for view in views], transform=name, scale=True, r=2, signal_ranks=4)
+    expected = [FORMULAS[name](view) for view in views]
+    assert distance_from_direct(result, [view / view.std(axis=0) for view in expected]) < 1e-8
+    assert np.allclose(result.views["view1"].scale, expected[0].std(axis=0, ddof=1))
+    assert np.allclose(
+        ajive_cli.project(result, [form(view[:7]) for view in views]), result.joint_scores[:7], atol=1e-8
+    )
+
+
+def test_top_and_constant_features_are_left_out_and_reported():
+    tables = frames(model(2)[0])
+    tables["a"]["flat"], tables["b"]["flat"] = 0.1, 1e6 + 0.1
+    record = fit_json(*save_all(tables, ".csv"), "--top-features", "a=30")
+    first, second = (
+        {entry["reason"]: entry["labels"] for entry in view["left_out"]} for view in record["views"]
+    )
+    assert second == {"constant": ["flat"]} and len(first["not among the 30 most variable"]) == 120
+    top = tables["a"].var().nlargest(30).index
+    assert set(read_matrix("ajive_out/views/a/joint_loadings.csv").index) == set(top)
+    assert (
+        distance_between(ajive_cli.load("ajive_out"), ajive_cli.fit([tables["a"][top], tables["b"]])) < 1e-8
+    )
+
+
+def test_raw_counts_are_refused_with_the_options_to_paste():
+    paths = save_all(frames(counts(3, abundance=3)), ".csv")
+    assert "Add --transform a=log1p --transform b=log1p," in refusal("fit", *paths)
+    ajive("fit", *paths, "--transform", "a=none", "--transform", "b=log1p")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_logs_percentages_and_calls_are_not_taken_for_counts(seed):
+    raw = counts(seed, abundance=3)[0]
+    tame = [
+        np.log2(1 + raw),
+        100 * raw / raw.sum(axis=1, keepdims=True),
+        raw > 3,
+        1e4 + 500 * model(seed)[0][0],
+    ]
+    assert len(ajive_cli.fit(tame).views) == 4
+
+
+@pytest.mark.parametrize(("suffix", "form"), [(".h5", None), (".h5ad", sparse.csr_array), (".csv", None)])
+@pytest.mark.parametrize("options", [[], ["--transform", "log-cpm"]])
+def test_an_infinity_is_named_by_its_cell(suffix, form, options):
+    tables = frames([view.astype(float) for view in counts(4)])
+    tables["b"].iloc[17, 5] = np.inf
+    tables["b"] = tables["b"].iloc[::-1]
+    message = refusal("fit", *save_all(tables, suffix, sparse=form), *options)
+    assert f"b{suffix}" in message and "b5" in message and (suffix == ".csv" or "'s17'" in message)
+
+
+def test_a_transform_of_negative_values_is_refused():
+    message = refusal("fit", *MICE, "--transform", "log1p")
+    assert "gene.csv" in message and "mouse01" in message and "NAME=" in message
+
+
+def test_a_constant_view_is_refused():
+    save(labelled(np.ones((100, 4))), "flat.csv")
+    assert "flat.csv: no feature varies" in refusal(
+        "fit", save(labelled(model(5)[0][0]), "a.csv"), "flat.csv"
+    )
+
+
+def test_keep_fits_only_those_samples():
+    gene, lipid = map(read_matrix, MICE)
+    Path("ids.txt").write_text("\n".join(gene.index[5:]))
+    record = fit_json(*MICE, "--keep", "ids.txt")
+    assert record["views"][0]["left_out"][0]["labels"] == list(gene.index[:5])
+    assert distance_between(ajive_cli.load("ajive_out"), ajive_cli.fit([gene[5:], lipid[5:]])) < 1e-10
+
+
+def test_inspect_counts_and_sums():
+    table = read_matrix(MICE[0])
+    table.iloc[3, 4] = np.nan
+    (found,) = strict_json(ajive("inspect", save(table, "gene.h5"), "--json").stdout)
+    assert (found["n_samples"], found["n_features"], found["n_missing"]) == (40, 120, 1)
+    assert found["sum"] == pytest.approx(table.sum().sum(), rel=1e-12)
+    assert "'mouse01'" in ajive("inspect", "gene.h5").stdout
