@@ -10,6 +10,7 @@ from ajive_cli.linalg.decompose import COMPLETE_CELLS, is_direct
 from ajive_cli.linalg.krylov import BLOCK, CYCLE, SPARE
 from ajive_cli.linalg.machine import format_bytes, usable_cpus, usable_memory
 from ajive_cli.linalg.matrix import SAMPLES, Matrix
+from ajive_cli.linalg.source import Layout
 from ajive_cli.options import Resources
 
 _DEFAULT_SHARE = 0.75
@@ -31,6 +32,10 @@ class Budget:
         self._allowance = Allowance()
         self._needed = float(limit)
 
+    def admit(self, layouts: Sequence[Layout]) -> None:
+        """Refuse at once views whose labels alone would not fit."""
+        self._require(_BASE + sum(map(_held, layouts)))
+
     def allow(self, matrices: Sequence[Matrix], ranks: Sequence[int] | None = None) -> Allowance:
         """Refuse the job if it cannot fit. Call it again when the ranks are known, and caches shrink to suit."""
         fixed = _BASE + _needs(matrices, ranks or [_USUAL_RANK] * len(matrices), self.threads)
@@ -39,11 +44,7 @@ class Budget:
         least = fixed + in_flight * min(
             largest, max(_SMALLEST_BLOCK, *(min(m.layout.shape) for m in matrices))
         )
-        if least > self.limit:
-            raise DataError(
-                f"This job needs about {format_bytes(least)} of memory, and the budget is {format_bytes(self.limit)}. "
-                f"Raise --memory to {format_bytes(1.1 * least)}, or lower --threads or --max-rank."
-            )
+        self._require(least)
         allowance = self._allowance
         if ranks is None:
             affordable = max(_SMALLEST_BLOCK, (self.limit - fixed) / 2 / in_flight)
@@ -57,6 +58,13 @@ class Budget:
             if matrix.cache:
                 matrix.cache.trim()
         return allowance
+
+    def _require(self, least: float) -> None:
+        if least > self.limit:
+            raise DataError(
+                f"This job needs about {format_bytes(least)} of memory, and the budget is {format_bytes(self.limit)}. "
+                f"Raise --memory to {format_bytes(1.1 * least)}, or lower --threads or --max-rank."
+            )
 
 
 @contextmanager
@@ -75,6 +83,10 @@ def running(resources: Resources) -> Iterator[Budget]:
         yield Budget(limit, threads)
 
 
+def _held(layout: Layout) -> int:
+    return layout.resident + _LABEL * sum(layout.shape)
+
+
 def _needs(matrices: Sequence[Matrix], ranks: Sequence[int], threads: int) -> float:
     """What all the views keep to the end, and the most that one step needs on top."""
     kept, passing = 0.0, [16.0 * max(matrix.shape[0] for matrix in matrices) * sum(ranks)]
@@ -83,9 +95,7 @@ def _needs(matrices: Sequence[Matrix], ranks: Sequence[int], threads: int) -> fl
         direct = is_direct(matrix)
         complete = direct and (matrix.short_axis == SAMPLES or n * d <= COMPLETE_CELLS)
         vectors = short if complete else min(short, rank + SPARE)
-        kept += (
-            matrix.layout.resident + _LABEL * (n + d) + 8 * (n * (vectors + 3 * rank) + d * (8 + 2 * rank))
-        )
+        kept += _held(matrix.layout) + 8 * (n * (vectors + 3 * rank) + d * (8 + 2 * rank))
         solver = short * short * (5 + threads) if direct else 2 * short * CYCLE * BLOCK
         passing.append(8 * (solver + 3 * n * vectors + 3 * d * rank))
     return kept + max(passing)

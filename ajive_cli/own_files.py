@@ -38,7 +38,7 @@ def opened(path: str | os.PathLike[str], kind: str, version: int) -> Iterator[h5
     if not Path(path).is_file():
         raise DataError(f"{path}: no such file. {remedy}")
     try:
-        with h5py.File(path, "r", locking=False) as file:
+        with h5py.File(path, "r") as file:
             if file.attrs.get("format") != kind:
                 raise DataError(f"{path} is not an {kind} file. {remedy}")
             if (found := file.attrs["format_version"]) > version:

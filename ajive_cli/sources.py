@@ -17,7 +17,9 @@ from ajive_cli.view import View
 
 def read(inputs: Any, budget: Budget) -> list[View]:
     progress.begin("Reading")
-    return read_views(inputs, memory=budget.limit)
+    views = read_views(inputs, memory=budget.limit)
+    budget.admit([view.source.layout for view in views])
+    return views
 
 
 def oriented(views: Sequence[View], options: ReadOptions, **evidence: Any) -> list[View]:

@@ -36,14 +36,14 @@ def repair_views(views: Sequence[Prepared], requests: Sequence[Request], options
 
     def repair(index: int) -> Prepared:
         view = views[index]
-        if view.view.summary or not (view.missing_cells or values.robust):
+        if not (view.missing_cells or view.spread):
             return view
 
         def summary_and_rank(trial: Prepared) -> tuple[ViewSummary, int]:
             done = _summarise(trial, requests[index], options)
             return done.summary, done.rank
 
-        return repaired(view, summary_and_rank, values.center, values.robust, values.scale)
+        return repaired(view, summary_and_rank, values.center, values.scale)
 
     progress.begin("Filling gaps")
     return workers.current().map_views(repair, range(len(views)), [view.matrix.cells for view in views])

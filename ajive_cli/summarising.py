@@ -30,8 +30,8 @@ def summarize(path: Path, source: Any, options: Options, vectors: int | None, bu
     count = vectors or (len(summary.spectrum) if complete else 2 * done.rank + _SPARE_VECTORS)
     with own_files.created(path, own_files.SUMMARY, SUMMARY_VERSION) as file:
         file["basis"], file["spectrum"] = summary.basis[:, :count], summary.spectrum
-        if not cohort.by_position:
-            own_files.write_labels(file, "samples", cohort.samples)
+        if not cohort.by_position or prepared.wild_samples:
+            own_files.write_labels(file, "samples", cohort.samples_of(prepared))
         numbers = {
             name: getattr(summary, name) for name in ("n_features", "sum_of_squares", "centred", "capacity")
         }

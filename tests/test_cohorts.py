@@ -167,3 +167,13 @@ def test_the_options_combine_and_every_command_takes_the_result():
     ajive("report", "ajive_out")
     for form in ("h5mu", "h5ad", "scores", "multiqc", "matrices"):
         ajive("export", "ajive_out", "--format", form)
+
+
+@pytest.mark.parametrize("kind", ["missing cells", "outliers", "clean"])
+@pytest.mark.parametrize("strength", [10, 100])
+def test_strong_signal_neither_hides_outliers_nor_leaves_false_components(kind, strength):
+    views, joint = model(1, 100, (200, 60), strength=strength)
+    tables, options = studies.damaged(kind, views, np.random.default_rng(1))
+    result = ajive_cli.fit(tables, **options)
+    assert [view["signal_rank"] for view in result.diagnostics["views"]] == [4, 5]
+    assert distance(result.joint_scores, joint) < 1.5 * distance(ajive_cli.fit(views).joint_scores, joint)

@@ -129,7 +129,7 @@ def test_a_rank_that_is_given_is_the_rank_obtained(options, joint, signal, indiv
         ("--r 3 --signal-ranks 2", 2, ["signal rank 2", "joint rank 3"]),
         ("--r 1 --signal-ranks 4 --individual-ranks 1", 2, ["any two"]),
         ("--signal-ranks 1,2,3", 2, ["3 values for 2 views"]),
-        ("--individual-ranks 39,2", 1, ["gene.csv", "smaller ranks"]),
+        ("--individual-ranks 40,2", 1, ["gene.csv", "smaller ranks"]),
     ],
 )
 def test_impossible_ranks_are_refused(options, status, words):

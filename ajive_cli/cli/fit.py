@@ -75,6 +75,8 @@ def _show_summary(record: dict[str, Any], out: Path) -> None:
         console.print(sentence)
     for sentence in narrative.notes(record):
         console.print(f"Note: {sentence}", style="yellow")
+    for sentence in narrative.orientations(record)[: terminal.MOST_ROWS]:
+        console.print(sentence, style="dim")
     console.print(f"Wrote {out}", style="dim")
 
 

@@ -51,9 +51,13 @@ def console() -> "Console":
     """For results. Users' labels are never taken for markup."""
     from rich.console import Console
 
+    class Results(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError
+
     _display.close()
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNBOUNDED
-    return Console(markup=False, emoji=False, highlight=False, width=width)
+    return Results(markup=False, emoji=False, highlight=False, width=width)
 
 
 def show_table(

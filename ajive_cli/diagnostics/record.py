@@ -70,7 +70,7 @@ def diagnostics(found: Findings, parts: Sequence[ViewResult], options: Options) 
             "partial": _partial(found.separation, parts),
             "partial_search_bounded": found.search_bounded,
         }
-    if options.samples.samples == "all":
+    if options.samples.samples == "all" or found.separation.signals.ragged:
         record["sample_views"] = _sample_views(found.cohort.samples, parts)
     return plain(record | {"seed": options.seed, "options": options.flat()})
 
@@ -151,7 +151,8 @@ def _outliers(view: Prepared, samples: Sequence[str]) -> dict[str, Any]:
     if view.repair is None or view.repair.outliers is None or (shares := view.repair.outlier_shares) is None:
         return {}
     distrusted = np.flatnonzero(shares > max(_DISTRUSTED_SHARE, _DISTRUSTED_FACTOR * np.median(shares)))
-    return {"outliers": {"cells": len(view.repair.outliers), "samples": [samples[row] for row in distrusted]}}
+    named = [*view.wild_samples, *(samples[row] for row in distrusted)]
+    return {"outliers": {"cells": len(view.repair.outliers), "samples": named}}
 
 
 def _input(prepared: Prepared) -> dict[str, Any]:

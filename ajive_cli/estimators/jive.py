@@ -4,7 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ajive_cli.estimators.least_squares import individual_step, shared_product, unit_norms
+from ajive_cli.estimators.least_squares import (
+    individual_step,
+    require_whole_views,
+    shared_product,
+    unit_norms,
+)
 from ajive_cli.estimators.problem import Estimate, Problem
 from ajive_cli.linalg.dense import orthonormal, outside
 from ajive_cli.linalg.source import Array
@@ -16,6 +21,7 @@ _TOLERANCE = 1e-10
 
 def estimate(problem: Problem) -> Estimate:
     """Each half-step is one round of subspace iteration, which lowers the same objective and has the same limit."""
+    require_whole_views(problem.signals)
     signals, weights, scores = problem.signals, unit_norms(problem.signals), problem.ajive_scores
     parts = individual_step(signals, scores, problem.individual_ranks)
     ranks = problem.individual_ranks.copy()

@@ -4,11 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ajive_cli.errors import UsageError
 from ajive_cli.linalg.dense import outside, side_by_side
 from ajive_cli.linalg.krylov import lanczos
 from ajive_cli.linalg.source import Array
 from ajive_cli.signals import Signals
 from ajive_cli.stage_three import Individual, individual_parts
+
+
+def require_whole_views(signals: Signals) -> None:
+    if signals.ragged:
+        raise UsageError(
+            "--robust found samples that are outlying throughout a view, and only --method ajive or refined can fit "
+            "a view that lacks samples. Use one of those; its diagnostics name the samples, for --keep."
+        )
 
 
 def unit_norms(signals: Signals) -> list[Array]:

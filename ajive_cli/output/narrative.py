@@ -1,5 +1,6 @@
 """A result in plain sentences, for the terminal and for the report."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -87,10 +88,22 @@ def partly_shared(record: Record) -> list[str]:
     return found or ["No component is shared by only some of the views."]
 
 
+def orientations(record: Record) -> list[str]:
+    """Which way the tables were found to lie, where their format does not settle it."""
+    views = defaultdict(list)
+    for view in record["views"]:
+        source = view["input"]
+        if source["path"] and not source["orientation_reason"].startswith("the rule for"):
+            views[source["samples_in"], source["orientation_reason"]].append(view["name"])
+    return [
+        f"In {few(names, 6)}, samples are in {axis} ({reason})." for (axis, reason), names in views.items()
+    ]
+
+
 def notes(record: Record) -> list[str]:
     """What was decided, left out or filled in on the way."""
     sentences = [*_fit_notes(record)]
-    by_view = [own for view in record["views"] if (own := list(_view_notes(view, record)))]
+    by_view = [own for view in record["views"] if (own := list(_view_notes(view)))]
     sentences += [sentence for own in by_view[:_MOST_VIEWS_NOTED] for sentence in own]
     if len(by_view) > _MOST_VIEWS_NOTED:
         sentences.append(
@@ -161,16 +174,12 @@ def _fit_notes(record: Record) -> Iterator[str]:
 
 def _unshared(view: Record) -> Iterator[str]:
     for entry in view["left_out"]:
-        if entry["kind"] == "sample" and "keep" not in entry["reason"]:
+        if entry["reason"] == "not in every view":
             yield from entry["labels"]
 
 
-def _view_notes(view: Record, record: Record) -> Iterator[str]:
-    name, source = view["name"], view["input"]
-    reason = source["orientation_reason"]
-    evident = reason.startswith("the rule for") or (source["samples_in"] == "rows" and "corner" in reason)
-    if reason and not evident:
-        yield f"{name}: samples are in {source['samples_in']} ({reason})."
+def _view_notes(view: Record) -> Iterator[str]:
+    name = view["name"]
     for entry in view["left_out"]:
         yield f"{name}: {counted(len(entry['labels']), entry['kind'])} left out, {entry['reason']}: {few(entry['labels'])}."
     if view["missing_share"]:
@@ -180,5 +189,5 @@ def _view_notes(view: Record, record: Record) -> Iterator[str]:
         yield f"{name}: {counted(outliers['cells'], 'cell')} distrusted{samples}."
     if view["signal_rank"] == 0:
         yield f"{name} shows nothing above its noise, so it took no part in finding the shared components."
-    if source["format"] == "ajive summary":
+    if view["input"]["format"] == "ajive summary":
         yield f"{name} is a summary, so it has scores but no loadings."

@@ -14,12 +14,13 @@ from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.options import Options, for_each_view
 from ajive_cli.prepare.matching import Matching, match_samples
+from ajive_cli.prepare.outliers import feature_spread
 from ajive_cli.prepare.prepared import Prepared
 from ajive_cli.prepare.raw_counts import refuse_raw_counts
 from ajive_cli.prepare.stored import prepare_stored
 from ajive_cli.prepare.values import EmptySamples, Treatment, prepare_values
 from ajive_cli.readers import read_ids
-from ajive_cli.view import View
+from ajive_cli.view import LeftOut, View
 
 _LEAST_SAMPLES = 3
 
@@ -94,12 +95,30 @@ def _prepare_matched(
         samples = _named(matching.samples, rows)
         if view.summary is not None:
             return prepare_stored(view, view.summary, matrices[index], rows, samples, options)
-        return prepare_values(view, matrices[index], rows, samples, treatments[index])
+        outcome = prepare_values(view, matrices[index], rows, samples, treatments[index])
+        if options.values.robust and isinstance(outcome, Prepared):
+            return _with_spread(outcome, matrices[index], samples, treatments[index])
+        return outcome
 
     progress.begin("Measuring the views")
     return matrices, workers.current().map_views(
         prepare, range(len(views)), [matrix.cells for matrix in matrices]
     )
+
+
+def _with_spread(view: Prepared, matrix: Matrix, samples: Sequence[str], treatment: Treatment) -> Prepared:
+    """A sample that is outlying nearly everywhere becomes absent from this view, and rests on the others."""
+    spread = feature_spread(view.matrix)
+    tame = np.setdiff1d(np.arange(len(samples)), spread.wild_samples)
+    if len(tame) < len(samples):
+        rest = Matrix.of(matrix.source, tame if matrix.rows is None else matrix.rows[tame], matrix.allowance)
+        places = tame if view.rows is None else view.rows[tame]
+        again = prepare_values(view.view, rest, places, _named(samples, tame), treatment)
+        if isinstance(again, Prepared):
+            wild = _named(samples, spread.wild_samples)
+            left_out = [*again.left_out, LeftOut("sample", "outlying in most of its cells", wild)]
+            view, spread = replace(again, wild_samples=wild, left_out=left_out), feature_spread(again.matrix)
+    return replace(view, spread=spread)
 
 
 def _check_size(view: View, matrix: Matrix) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 from ajive_cli.linalg.dense import orthonormal, outside
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
-from ajive_cli.linalg.tile import Tile
-from ajive_cli.prepare import outliers
+from ajive_cli.linalg.tile import Subtract, Tile
+from ajive_cli.prepare.outliers import outlying_cells
 from ajive_cli.prepare.prepared import Prepared, Repair
 from ajive_cli.prepare.survey import survey
 from ajive_cli.prepare.values import gram_in_survey
@@ -23,6 +23,8 @@ _MOST_SWEEPS = 300
 #: Sweeps stop when the fit moves by this share of its own statistical error.
 _TOLERANCE = 5e-3
 _EXTRA_VECTORS = 5
+#: A component is clear if it is this many times the largest value of the noise.
+_CLEAR = 1.5
 
 
 @dataclass(frozen=True)
@@ -48,40 +50,46 @@ class Fill:
         return tile.holding(np.add(fit, residual, out=fit))
 
 
-def repaired(view: Prepared, summarise: Summarise, centre: bool, robust: bool, scale: bool) -> Prepared:
-    """The view with its gaps filled, and its signal rank."""
+def repaired(view: Prepared, summarise: Summarise, centre: bool, scale: bool) -> Prepared:
+    """The view with its gaps filled, and its signal rank.
+
+    A crude filling leaves errors that can pass for weak components, and a component that is used for filling
+    then confirms itself. So the clear components are fitted first, and the rank is chosen again on each refill.
+    """
     assert view.means is not None
-    view = replace(view, matrix=view.matrix.cached())
-    n, d = view.matrix.shape
+    (n, d), gappy, spread = view.matrix.shape, view.matrix.cached(), view.spread
     missing_share = view.missing_cells / (n * d)
-    if robust:
-        spread = outliers.feature_spread(view.matrix)
-        first = _restandardised(view, view.matrix.then(spread.winsorise), centre, scale=False)
-        fill = Fill(np.ones((n, 1)), spread.median[:, None], spread.limits)
-        start, observed = view.matrix.then(spread.winsorise), 1 - missing_share - spread.outlying_share
-    else:
-        fill = Fill(np.ones((n, 1)), view.means[:, None])
-        start, observed = view.matrix.then(fill), 1 - missing_share
-        first = replace(view, matrix=start)
-    summary, rank = summarise(first)
-    while True:
-        fill = _settled(view.matrix, start, fill.limits, summary, rank, observed)
-        start = view.matrix.then(fill)
-        if robust:
-            break
-        summary, grown = summarise(_restandardised(view, start, centre, scale=False))
-        if grown <= rank or summary.spectrum[rank] < 1e-6 * summary.spectrum[0]:
-            break
-        rank = grown
-    repair = Repair(rank, missing_share)
-    if robust:
-        cells = outliers.outlying_cells(view.matrix, fill.fitted, spread)
+    observed = 1 - missing_share - (spread.sample_shares.mean() if spread else 0)
+    filled = gappy.then(spread.winsorise if spread else Fill(np.ones((n, 1)), view.means[:, None]))
+    summary, chosen = summarise(
+        _restandardised(view, filled, centre) if spread else replace(view, matrix=filled)
+    )
+    tried: list[int] = []
+    while (rank := _next_rank(summary.spectrum, chosen, tried)) not in tried:
+        tried.append(rank)
+        while True:
+            fill = _settled(gappy, filled, spread.limits if spread else None, summary, rank, observed)
+            filled = gappy.then(fill)
+            if not spread or not (tighter := spread.about(gappy.then(Subtract(fill.scores, fill.loadings)))):
+                break
+            spread, filled = tighter, gappy.then(replace(fill, limits=tighter.limits))
+        summary, chosen = summarise(_restandardised(view, filled, centre))
+    repair = Repair(tried[-1], missing_share)
+    if spread:
+        cells = outlying_cells(gappy, fill.fitted, spread)
         shares = np.bincount(cells[:, 0].astype(int), minlength=n) / d
-        repair = Repair(rank, missing_share, cells, shares, spread.limits * view.recipe.scale)
+        repair = Repair(tried[-1], missing_share, cells, shares, spread.limits * view.recipe.scale)
     view = replace(view, repair=repair)
     # Filled cells carry no noise; stretching the others gives the view the noise level that its fit really has.
-    final = view.matrix.then(replace(fill, gain=1 / view.observed_share))
-    return _restandardised(view, final, centre, scale and robust)
+    final = gappy.then(replace(fill, gain=1 / view.observed_share))
+    return _restandardised(view, final, centre, scale and spread is not None)
+
+
+def _next_rank(spectrum: Array, chosen: int, tried: list[int]) -> int:
+    # What the sweeps leave of a noiseless view is no signal.
+    chosen = min(chosen, int((spectrum > 1e-6 * spectrum[0]).sum()))
+    clear = int((spectrum[:chosen] > _CLEAR * spectrum[chosen:].max(initial=0)).sum())
+    return clear if clear > max(tried, default=0) else chosen
 
 
 def _settled(
@@ -136,7 +144,7 @@ def _distance(first: Fill, second: Fill) -> float:
     )
 
 
-def _restandardised(view: Prepared, matrix: Matrix, centre: bool, scale: bool) -> Prepared:
+def _restandardised(view: Prepared, matrix: Matrix, centre: bool, scale: bool = False) -> Prepared:
     """`view` with other values, which are centred afresh: filling moves the means."""
     seen = survey(matrix, (centre, scale) if gram_in_survey(matrix) else None)
     moments, recipe = seen.moments, view.recipe

@@ -114,7 +114,7 @@ def _numbered(
 def _left_out(ids: Sequence[str], present: Array, wanted: Array, enough: Array) -> list[LeftOut]:
     reasons = {
         "not in --keep": ~wanted,
-        "no values in this view": wanted & ~present,
+        "empty or nearly so in this view": wanted & ~present,
         "not in every view": wanted & present & ~enough,
     }
     return [

@@ -1,7 +1,7 @@
 """Each feature's robust centre and spread, and the cells that lie far outside them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +13,9 @@ from ajive_cli.linalg.tile import Tile
 #: In robust standard deviations: where values are clipped to choose the rank, and where residuals are distrusted.
 _CLIP, _DISTRUST = 3, 4
 _MAD_TO_SD = 1.4826
+_CLEARLY_SMALLER = 0.7
+#: With fewer features, a few outlying cells are most of a sample.
+_LEAST_FEATURES = 10
 
 
 @dataclass(frozen=True)
@@ -22,27 +25,37 @@ class Spread:
     deviation: Array
     #: For each sample, the share of its cells that lie beyond the clipping points.
     sample_shares: Array
+    #: Deviations never shrink below this, or rounding would count as outlying.
+    least: Array
 
     @property
     def limits(self) -> Array:
         return _DISTRUST * self.deviation
 
     @property
-    def outlying_share(self) -> float:
-        return float(self.sample_shares.mean())
+    def wild_samples(self) -> Array:
+        """Those that are outlying in most of their cells, so that what is left of them says nothing."""
+        return np.flatnonzero((self.sample_shares > 0.5) & (len(self.median) >= _LEAST_FEATURES))
+
+    def about(self, residuals: Matrix) -> "Spread | None":
+        """With the deviations of a fit's residuals, if those are clearly smaller: strong signal hides outliers."""
+        judged = np.isfinite(self.deviation)
+        deviation = np.clip(feature_spread(residuals).deviation, self.least, self.deviation)
+        if not judged.any() or np.median(deviation[judged] / self.deviation[judged]) > _CLEARLY_SMALLER:
+            return None
+        return replace(self, deviation=deviation)
 
     def winsorise(self, tile: Tile) -> Tile:
         """Clip to the median ± 3 deviations, with the median in the gaps."""
         median, reach = self.median[tile.columns], _CLIP * self.deviation[tile.columns]
         values = np.clip(tile.dense(), median - reach, median + reach)
-        # A sample that is clipped nearly everywhere would still make a component of its own.
-        wild = self.sample_shares[tile.rows, None] > 0.5
-        return tile.holding(np.where(np.isnan(values) | wild, median, values))
+        return tile.holding(np.where(np.isnan(values), median, values))
 
 
 def feature_spread(matrix: Matrix) -> Spread:
     medians, deviations, counts = zip(*matrix.map(_tile_spread, FEATURES, dense=True), strict=True)
-    return Spread(np.concatenate(medians), np.concatenate(deviations), sum(counts) / matrix.shape[1])
+    deviation = np.concatenate(deviations)
+    return Spread(np.concatenate(medians), deviation, sum(counts) / matrix.shape[1], 1e-4 * deviation)
 
 
 def outlying_cells(matrix: Matrix, fitted: Callable[[Tile], Array], spread: Spread) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.prepare.fingerprint import Fingerprint
+from ajive_cli.prepare.outliers import Spread
 from ajive_cli.view import LeftOut, View
 
 
@@ -60,6 +61,9 @@ class Prepared:
     gram: Array | None = None
     #: Why the values look like counts that nobody has logged, if they do.
     raw_counts: str | None = None
+    #: With --robust: how the features are spread, and the samples that were set aside as wholly outlying.
+    spread: Spread | None = None
+    wild_samples: Sequence[str] = ()
     repair: Repair | None = None
 
     @property

@@ -20,7 +20,7 @@ from ajive_cli.view import LeftOut, View
 
 #: Shares of observed cells below which a feature is left out, and a sample counts as absent from the view.
 LEAST_FEATURE_SHARE = 0.2
-LEAST_SAMPLE_SHARE = 0.1
+LEAST_SAMPLE_SHARE = 0.02
 #: Views smaller than this go whole through LAPACK's SVD, together with others of their shape.
 SMALL_CELLS = 10_000
 

@@ -20,6 +20,15 @@ def check_shape(place: str, shape: Sequence[int], stored: int | None = None) -> 
         )
 
 
+def check_written(place: str, shape: Sequence[int], stored_bytes: int) -> None:
+    """HDF5 reads chunks that were never written as zeros. No compression packs 10,000 values into a byte."""
+    if shape[0] * shape[1] > 10_000 * stored_bytes:
+        raise DataError(
+            f"{place} declares a {shape[0]:,} × {shape[1]:,} matrix but stores only {stored_bytes:,} bytes of it. "
+            "It was never written in full: write it again."
+        )
+
+
 def check_memory(place: str, needed: float, memory: int) -> None:
     if needed > memory:
         raise DataError(

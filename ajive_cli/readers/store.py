@@ -12,7 +12,7 @@ import numpy as np
 
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.source import Array, InMemory, Layout, Source, sparse_grain
-from ajive_cli.readers.limits import MOST_LABELS, check_shape
+from ajive_cli.readers.limits import MOST_LABELS, check_shape, check_written
 from ajive_cli.readers.on_disk import DenseOnDisk, SparseOnDisk, open_root
 
 #: A matrix of fewer bytes is read at once: opening its file again would cost more than holding it.
@@ -60,6 +60,8 @@ class Store:
                 f"{self.path}::{key} has shape {shape} and type {dtype}. Name a matrix of numbers with ::KEY."
             )
         check_shape(f"{self.path}::{key}", shape)
+        if self.is_hdf5 and not dataset.is_virtual:
+            check_written(f"{self.path}::{key}", shape, dataset.id.get_storage_size())
         if math.prod(shape) * dtype.itemsize < _SMALL:
             return InMemory(dataset[...])
         return DenseOnDisk(

@@ -123,7 +123,7 @@ def test_union_keep_and_absent_rows():
     assert pairs(matching)[1] == {"d": 0, "b": 2}
     assert [(out.reason, out.labels) for out in matching.left_out[1]] == [
         ("not in --keep", ["e"]),
-        ("no values in this view", ["c"]),
+        ("empty or nearly so in this view", ["c"]),
     ]
     assert match_samples(views, absent={"view2": np.array([1])}).samples == ["b"]
 
