@@ -85,8 +85,10 @@ def _view_result(
     residual = max(view.summary.sum_of_squares - explained.sum(), 0) * prepared.observed_share
     variance = np.append(explained, residual)
     products = products[: len(prepared.features)]
+    if recipe.unit != 1:
+        products = products * np.where(np.arange(products.shape[1]) < count, recipe.unit, 1 / recipe.unit)
     # Shared scores need not be orthogonal over one view's samples, so their loadings are a regression.
-    shared_loadings = products[:, :shared] @ unmix * recipe.unit
+    shared_loadings = products[:, :shared] @ unmix
     outliers, limits = (prepared.repair.outliers, prepared.repair.limits) if prepared.repair else (None, None)
     return ViewResult(
         name=prepared.view.name,
@@ -96,12 +98,12 @@ def _view_result(
         partial_loadings=shared_loadings[:, joint_rank:],
         partial_columns=partial_columns,
         individual_scores=individual,
-        individual_loadings=products[:, shared:count] * recipe.unit,
+        individual_loadings=products[:, shared:count],
         variance=variance / variance.sum(),
         spectrum=view.summary.spectrum * recipe.unit,
         signal_basis=view.summary.basis[:, : view.rank].copy(),
         own_joint_scores=readout.own_scores,
-        projection=products[:, count:] / recipe.unit,
+        projection=products[:, count:],
         offset=readout.offset,
         centre=recipe.centre,
         scale=recipe.scale / recipe.unit,

@@ -17,7 +17,7 @@ from ajive_cli.view import View
 
 def read(inputs: Any, budget: Budget) -> list[View]:
     progress.begin("Reading")
-    views = read_views(inputs, memory=budget.limit)
+    views = read_views(inputs, memory=budget.limit, processes=budget.threads)
     budget.admit([view.source.layout for view in views])
     return views
 

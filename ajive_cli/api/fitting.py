@@ -38,11 +38,10 @@ def fit(
             "report=True writes into the result folder: give out= too, or call ajive_cli.report."
         )
     # The folder is claimed first, so that a long fit does not end in a refusal to write it.
-    with _claimed(out, force) as scratch:
-        with running(resources) as budget:
-            result = pipeline.fit(views, settings, budget)
+    with _claimed(out, force) as scratch, running(resources) as budget:
+        result = pipeline.fit(views, settings, budget)
         if scratch:
-            _write(scratch, result, tables, report)
+            _write(scratch, result, tables, report, budget.threads)
     return result
 
 
@@ -56,7 +55,7 @@ def save(
 ) -> None:
     """Write a result folder, as ``ajive fit`` does."""
     with whole_folder(Path(out), folder.is_own, force) as scratch:
-        _write(scratch, result, tables, report)
+        _write(scratch, result, tables, report, processes=1)
 
 
 def choose_ranks(views: Any, **options: Any) -> dict[str, Any]:
@@ -114,8 +113,8 @@ def _claimed(out: PathLike | None, force: bool) -> Iterator[Path | None]:
             yield scratch
 
 
-def _write(scratch: Path, result: Result, tables: bool, report: bool) -> None:
-    folder.write_folder(scratch, result, tables)
+def _write(scratch: Path, result: Result, tables: bool, report: bool, processes: int) -> None:
+    folder.write_folder(scratch, result, tables, processes)
     if report:
         from ajive_cli.output.report import render
 

@@ -1,5 +1,6 @@
 """The command line. Each command's module declares its options, makes one library call, and shows the outcome."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -66,4 +67,6 @@ def application() -> typer.Typer:
 
 
 def main() -> None:
+    # Start-up and labels make very many objects and no cycles, so the usual rate of collection only costs time.
+    gc.set_threshold(200_000)
     application()(prog_name="ajive")

@@ -12,9 +12,9 @@ import orjson
 
 from ajive_cli.linalg.source import Array
 
-_CELLS_AT_ONCE = 200_000
-_NEEDS_QUOTES = re.compile(r'[,"\r\n]|^[\s#]|\s$')
-_MAYBE_NEEDS_QUOTES = re.compile(r'[,"#\s]')
+_CELLS_AT_ONCE = 20_000
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]|^[ \t#]|[ \t]$')
+_MAYBE_NEEDS_QUOTES = b',"# \t\r\n'
 _LONGEST_NAME = 200
 
 #: Columns by name: arrays of numbers, sequences of text, or one text for every row.
@@ -23,11 +23,13 @@ Table = Mapping[str, Any]
 
 def cells(labels: Sequence[str]) -> list[bytes]:
     """Labels as CSV cells."""
-    if _MAYBE_NEEDS_QUOTES.search("".join(labels)):
-        labels = [
-            '"' + label.replace('"', '""') + '"' if _NEEDS_QUOTES.search(label) else label for label in labels
-        ]
-    return [label.encode() for label in labels]
+    joined = "\n".join(labels).encode()
+    if len(joined) - len(joined.translate(None, _MAYBE_NEEDS_QUOTES)) == len(labels) - 1:
+        return joined.split(b"\n")
+    quoted = (
+        '"' + label.replace('"', '""') + '"' if _NEEDS_QUOTES.search(label) else label for label in labels
+    )
+    return [label.encode() for label in quoted]
 
 
 def header(names: Sequence[str]) -> bytes:
@@ -39,7 +41,8 @@ def labelled_rows(labels: Sequence[bytes], values: Array) -> Iterator[bytes]:
     step = max(1, _CELLS_AT_ONCE // max(values.shape[1], 1))
     for start in range(0, len(labels), step):
         names, part = labels[start : start + step], values[start : start + step]
-        yield _lines(names, _number_rows(part)) if part.shape[1] else _lines(names)
+        template = b"%b," + _numbers(part)[2:-2].replace(b"],[", b"\n%b,") + b"\n"
+        yield template % tuple(names) if part.shape[1] else _lines(names)
 
 
 def matrix_text(
@@ -91,10 +94,6 @@ def _numbers(values: Array) -> bytes:
     # A JSON array of numbers is all but CSV already, and orjson writes it twenty times as fast as Python formats floats.
     text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
     return text.replace(b"null", b"") if b"n" in text else text
-
-
-def _number_rows(values: Array) -> list[bytes]:
-    return _numbers(values)[2:-2].split(b"],[")
 
 
 def _lines(*columns: Sequence[bytes]) -> bytes:

@@ -1,12 +1,15 @@
 """The result folder: result.h5, diagnostics.json and the tables."""
 
 import re
+from functools import partial
+from operator import call
 from pathlib import Path
 
 import numpy as np
 import orjson
 
 from ajive_cli import progress
+from ajive_cli.linalg.forks import map_forked
 from ajive_cli.linalg.source import Array
 from ajive_cli.output import csv_text, result_file
 from ajive_cli.output.csv_text import Table, cells, matrix_text, table_text
@@ -15,6 +18,8 @@ from ajive_cli.result import Result, ViewResult, numbered
 REPORT = "report.html"
 #: Half-width of a 95% interval, in standard errors.
 INTERVAL = 1.96
+#: In numbers written: what a view's files cost by being files, and what a second process must have to do.
+_FILE_COST, _WORTH_FORKING = 2000, 500_000
 
 _OWN = re.compile(
     r"(joint_scores|partial_scores|principal_angles|variance_explained|variance_intervals)\.csv"
@@ -28,12 +33,18 @@ def is_own(relative: Path) -> bool:
     return _OWN.fullmatch(relative.as_posix()) is not None
 
 
-def write_folder(folder: Path, result: Result, tables: bool = True) -> None:
+def write_folder(folder: Path, result: Result, tables: bool, processes: int) -> None:
     progress.begin("Writing the result")
-    result_file.write_result(folder / result_file.NAME, result)
     (folder / "diagnostics.json").write_bytes(json_text(result.diagnostics))
+    jobs = [partial(result_file.write_result, folder / result_file.NAME, result)]
     if tables:
-        _write_tables(folder, result)
+        _write_shared_tables(folder, result)
+        jobs += _view_jobs(folder / "views", result)
+    numbers = sum(
+        view.individual_loadings.size + view.joint_loadings.size + _FILE_COST
+        for view in result.views.values()
+    )
+    map_forked(call, jobs, processes if numbers > _WORTH_FORKING else 1)
 
 
 def json_text(record: object) -> bytes:
@@ -62,7 +73,7 @@ def variance_rows(result: Result) -> Table:
     }
 
 
-def _write_tables(folder: Path, result: Result) -> None:
+def _write_shared_tables(folder: Path, result: Result) -> None:
     samples, variance = cells(result.samples), variance_rows(result)
     _write_scores(folder, "joint", samples, result.joint_scores)
     if "partial" in result.diagnostics:
@@ -76,18 +87,28 @@ def _write_tables(folder: Path, result: Result) -> None:
             "upper": np.minimum(variance["fraction"] + reach, 1),
         }
         csv_text.write(folder / "variance_intervals.csv", table_text({**variance, **bounds}))
-    (folder / "views").mkdir()
-    for view in progress.counted(result.views.values(), len(result.views)):
-        home = folder / "views" / csv_text.file_name(view.name)
-        home.mkdir()
-        own = samples if len(view.rows) == len(samples) else [samples[row] for row in view.rows.tolist()]
-        _write_scores(home, "individual", own, view.individual_scores)
-        if view.features:
-            _write_loadings(
-                home, view, ("joint", "individual", *(["partial"] if "partial" in result.diagnostics else []))
-            )
+
+
+def _view_jobs(folder: Path, result: Result) -> list[partial[None]]:
+    """Two for each view: its joint and partly shared tables, and its own."""
+    folder.mkdir()
+    samples = cells(result.samples)
+
+    def shared(home: Path, view: ViewResult) -> None:
+        for kind in ("joint", "partial") if "partial" in result.diagnostics else ("joint",):
+            _write_loadings(home, view, kind)
         if view.features and result.diagnostics["options"]["robust"]:
             csv_text.write(home / "outliers.csv", table_text(_outlier_rows(result, view)))
+
+    def own(home: Path, view: ViewResult) -> None:
+        held = samples if len(view.rows) == len(samples) else [samples[row] for row in view.rows.tolist()]
+        _write_scores(home, "individual", held, view.individual_scores)
+        _write_loadings(home, view, "individual")
+
+    homes = [(folder / csv_text.file_name(name), view) for name, view in result.views.items()]
+    for home, _ in homes:
+        home.mkdir()
+    return [partial(job, home, view) for home, view in homes for job in (own, shared)]
 
 
 def _write_scores(folder: Path, kind: str, samples: list[bytes], scores: Array) -> None:
@@ -96,17 +117,17 @@ def _write_scores(folder: Path, kind: str, samples: list[bytes], scores: Array) 
     )
 
 
-def _write_loadings(home: Path, view: ViewResult, kinds: tuple[str, ...]) -> None:
-    features, components = cells(view.features), view.components
-    for kind in kinds:
-        columns = [column for column, name in enumerate(components) if name.startswith(kind)]
-        versions = {"": (loadings := getattr(view, f"{kind}_loadings"))}
-        if len(view.loading_errors):
-            reach = INTERVAL * view.loading_errors[:, columns]
-            versions |= {"_lower": loadings - reach, "_upper": loadings + reach}
-        for suffix, values in versions.items():
-            text = matrix_text("feature", [components[column] for column in columns], features, values)
-            csv_text.write(home / f"{kind}_loadings{suffix}.csv", text)
+def _write_loadings(home: Path, view: ViewResult, kind: str) -> None:
+    if not view.features:
+        return
+    columns = {name: column for column, name in enumerate(view.components) if name.startswith(kind)}
+    versions = {"": (loadings := getattr(view, f"{kind}_loadings"))}
+    if len(view.loading_errors):
+        reach = INTERVAL * view.loading_errors[:, list(columns.values())]
+        versions |= {"_lower": loadings - reach, "_upper": loadings + reach}
+    for suffix, values in versions.items():
+        text = matrix_text("feature", list(columns), cells(view.features), values)
+        csv_text.write(home / f"{kind}_loadings{suffix}.csv", text)
 
 
 def _outlier_rows(result: Result, view: ViewResult) -> Table:

@@ -29,7 +29,7 @@ def write_result(path: Path, result: Result) -> None:
         own_files.write_labels(
             file, "views/features/values", [label for view in views for label in view.features]
         )
-        file["views/features/shapes"] = [[len(view.features)] for view in views]
+        file["views/features/shapes"] = np.array([[len(view.features)] for view in views])
         for name in _VIEW_ARRAYS:
             _write_ragged(file.create_group(f"views/{name}"), [getattr(view, name) for view in views])
 
@@ -52,7 +52,7 @@ def read_result(where: str | os.PathLike[str]) -> Result:
 
 def _write_ragged(group: h5py.Group, arrays: list[Array]) -> None:
     """One array a view, end to end: a dataset for each would cost more than the fit when views are thousands."""
-    group["shapes"] = [array.shape for array in arrays]
+    group["shapes"] = np.array([array.shape for array in arrays])
     total = sum(array.size for array in arrays)
     if total <= _JOINED_AT_ONCE * max(1, len(arrays) // 100):
         group["values"] = np.concatenate([array.ravel() for array in arrays])

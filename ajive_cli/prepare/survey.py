@@ -1,7 +1,7 @@
 """The first pass over a view: each feature's moments, the gaps, a fingerprint and, where it can, the Gram matrix."""
 
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -51,6 +51,8 @@ class Moments:
         return Standardise(self.mean if centre else None, deviation)
 
     def of(self, features: Array) -> "Moments":
+        if len(features) == len(self.count):
+            return self
         return Moments(
             self.count[features], self.mean[features], self.squares[features], self.sketch[features]
         )
@@ -94,6 +96,7 @@ def survey(matrix: Matrix, gram_of: tuple[bool, bool] | None = None) -> Survey:
     return Survey(moments, gaps, lowest, highest, gram, slice(0, n), slice(0, d))
 
 
+@lru_cache(maxsize=2)
 def sketch_weights(count: int) -> Array:
     """Fixed weights in [−½, ½). Stored fingerprints depend on them, so they come from integers alone."""
     mixed = np.arange(1, count + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
@@ -115,34 +118,34 @@ def _measure(weights: Array, gram_of: tuple[bool, bool] | None, tile: Tile) -> S
         count, gaps = count - missing.sum(axis=0), missing.sum(axis=1)
         means = np.where(missing, 0, values).sum(axis=0) / np.maximum(count, 1)
         tile, unseen = tile.holding(np.where(missing, means, values)), means * (weights @ missing)
-    mean, squares, sketch = (_sparse_moments if tile.sparse else _dense_moments)(tile, weights)
-    moments = Moments(count, mean, squares, sketch - unseen)
+    mean, squares, centred = (_sparse_moments if tile.sparse else _dense_moments)(tile)
+    moments = Moments(count, mean, squares, tile.transposed().times(weights[:, None])[:, 0] - unseen)
     gram = None
     if gram_of:
-        local = Tile(tile.rows, slice(0, d), tile.values, tile.left, tile.right)
-        gram = tile_gram(moments.standardiser(*gram_of)(local), SAMPLES)
+        centre, scale = gram_of
+        local = replace(centred if centre else tile, columns=slice(0, d))
+        gram = tile_gram(moments.standardiser(False, scale)(local), SAMPLES)
     return Survey(moments, gaps, *extremes, gram, tile.rows, tile.columns)
 
 
 def _extremes(tile: Tile, low: np.ufunc, high: np.ufunc) -> tuple[float, float]:
     """The least and the greatest of the values and 0."""
-    return float(low.reduce(tile.stored, axis=None, initial=0)), float(
-        high.reduce(tile.stored, axis=None, initial=0)
-    )
+    least, greatest = (float(pick.reduce(tile.stored, axis=None, initial=0)) for pick in (low, high))
+    return least, greatest
 
 
-def _dense_moments(tile: Tile, weights: Array) -> tuple[Array, Array, Array]:
-    ones = np.ones(len(weights))
+def _dense_moments(tile: Tile) -> tuple[Array, Array, Tile]:
+    ones = np.ones(len(tile.values))
     mean = ones @ tile.values / len(ones)
     centred = tile.values - mean
     # What the first mean missed by rounding; without it a constant feature would seem to vary.
     leftover = ones @ centred / len(ones)
     squares = np.einsum("ij,ij->j", centred, centred) - len(ones) * leftover**2
-    return mean + leftover, np.maximum(squares, 0), weights @ tile.values
+    return mean + leftover, np.maximum(squares, 0), tile.holding(centred)
 
 
-def _sparse_moments(tile: Tile, weights: Array) -> tuple[Array, Array, Array]:
-    n = len(weights)
+def _sparse_moments(tile: Tile) -> tuple[Array, Array, Tile]:
+    n = tile.values.shape[0]
 
     def sums(stored: Array) -> Array:
         return tile.storing(stored).values.T @ np.ones(n)
@@ -156,4 +159,4 @@ def _sparse_moments(tile: Tile, weights: Array) -> tuple[Array, Array, Array]:
         left = tile.left - tile.left.mean(axis=0)
         squares += (tile.right * (tile.right @ (left.T @ left) - 2 * (tile.values.T @ left))).sum(axis=1)
         mean -= tile.right @ tile.left.mean(axis=0)
-    return mean, np.maximum(squares, 0), tile.transposed().times(weights[:, None])[:, 0]
+    return mean, np.maximum(squares, 0), tile.centred(mean)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ajive_cli.linalg import workers
 from ajive_cli.linalg.dense import side_by_side
 from ajive_cli.linalg.source import Array
 from ajive_cli.signals import Batch, Signals
@@ -15,6 +16,7 @@ _FIRST_DRAWS, _FEWEST_DRAWS, _MOST_DRAWS = 40, 3, 1280
 _PRECISION = 0.005
 #: Random numbers that one cutoff may use. Only very many or very large views reach this, and their draws barely differ.
 _MOST_NUMBERS = 2e7
+_NUMBERS_AT_ONCE = 2e5
 #: What a draw costs for each view, in random numbers, besides its own.
 _OVERHEAD = 1000
 
@@ -23,10 +25,10 @@ def wedin_cutoff(signals: Signals, spectrum: Array, rng: np.random.Generator) ->
     """5th percentile of K − Σ b_k², where b_k bounds the sine of view k's angle to its true signal space."""
     cost = sum(len(batch) * (batch.residual.shape[1] * batch.rank + _OVERHEAD) for batch in signals)
 
-    def draw(count: int) -> Array:
+    def draw(count: int, rng: np.random.Generator) -> Array:
         return signals.n_views - sum(_squared_bounds(batch, count, rng).sum(axis=1) for batch in signals)
 
-    return _percentile(draw, 5, spectrum, cost)
+    return _percentile(draw, 5, spectrum, cost, rng)
 
 
 def random_direction_cutoff(
@@ -41,7 +43,7 @@ def random_direction_cutoff(
     width, dimension = sum(rank * count for rank, count in ranks.items()), signals.batches[0].dimension
     rows = min(width, dimension)
 
-    def draw(count: int) -> Array:
+    def draw(count: int, rng: np.random.Generator) -> Array:
         # The Bartlett factor has the Gram matrix of `dimension` rows of Gaussians, so its blocks span
         # subspaces at the same angles as independent uniform frames.
         gaussian = _bartlett((count,), dimension, width, rng)
@@ -51,7 +53,7 @@ def random_direction_cutoff(
         )
         return np.linalg.eigvalsh(frames @ frames.mT)[:, -1]
 
-    return _percentile(draw, 95, spectrum, rows * width * (1 + rows / 100) + _OVERHEAD * signals.n_views)
+    return _percentile(draw, 95, spectrum, rows * width * (1 + rows / 100) + _OVERHEAD * signals.n_views, rng)
 
 
 def shuffle_cutoff(
@@ -59,7 +61,7 @@ def shuffle_cutoff(
 ) -> float:
     """95th percentile of the top of the joint spectrum when each view's samples are shuffled."""
 
-    def top() -> float:
+    def top(rng: np.random.Generator) -> float:
         orders = [rng.permuted(np.indices(basis.shape[:2])[1], axis=1) for basis in bases]
         shuffled = [
             np.take_along_axis(b, order[..., None], axis=1) for b, order in zip(bases, orders, strict=True)
@@ -68,24 +70,22 @@ def shuffle_cutoff(
 
     cost = sum(side_by_side(basis).size + _OVERHEAD * len(basis) for basis in bases)
     return _percentile(
-        lambda count: np.array([top() for _ in range(count)]), 95, spectrum, 4 * cost, fewest=19
+        lambda count, rng: np.array([top(rng) for _ in range(count)]), 95, spectrum, 4 * cost, rng, fewest=19
     )
 
 
 def _percentile(
-    draw: Callable[[int], Array], level: float, spectrum: Array, cost: float, fewest: int = _FEWEST_DRAWS
+    draw: Callable[[int, np.random.Generator], Array], level: float, spectrum: Array, cost: float, rng: np.random.Generator, fewest: int = _FEWEST_DRAWS
 ) -> float:
     """Draw until the percentile is precise, and further while a value of the spectrum is within its error."""
     most = int(np.clip(_MOST_NUMBERS / cost, fewest, _MOST_DRAWS))
-    at_once = int(np.clip(_MOST_NUMBERS / 10 / cost, 1, 8 * _FIRST_DRAWS))
+    at_once = max(1, int(_NUMBERS_AT_ONCE / cost))
     draws, goal = np.zeros(0), min(_FIRST_DRAWS, most)
     while True:
-        while len(draws) < goal:
-            draws = np.append(draws, draw(min(at_once, goal - len(draws))))
-        # np.percentile would do, but importing what it needs takes as long as the draws.
-        cutoff = float(
-            np.interp(level / 100 * (len(draws) + 1), np.arange(1, len(draws) + 1), np.sort(draws))
-        )
+        counts = [min(at_once, goal - done) for done in range(len(draws), goal, at_once)]
+        batches = list(zip(counts, rng.spawn(len(counts)), strict=True))
+        draws = np.concatenate([draws, *workers.current().map(lambda batch: draw(*batch), batches)])
+        cutoff = float(np.percentile(draws, level, method="weibull"))
         error = 2.1 * draws.std() / np.sqrt(len(draws))
         if goal == most or (error <= _PRECISION and not (np.abs(spectrum - cutoff) < 3 * error).any()):
             return cutoff

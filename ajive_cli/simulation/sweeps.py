@@ -1,7 +1,7 @@
 """The error of `fit`'s estimators over a range of one parameter, with the true ranks and no centring."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -31,24 +31,21 @@ class Panel:
     model: Model
     methods: Sequence[str] = ("ajive",)
     #: Loading schemes to compare; by default the model's own.
-    schemes: Sequence[str] = field(default=())
+    schemes: Sequence[str] = ()
     #: The log-log slope that the theory gives, where it gives one.
     slope: float | None = None
 
-    def models(self, scheme: str) -> list[Model]:
+    @property
+    def points(self) -> list[tuple[Any, Model]]:
+        models = [replace(self.model, loadings=scheme) for scheme in self.schemes] or [self.model]
         return [
-            replace(replace(self.model, loadings=scheme), **{self.parameter: value}) for value in self.values
+            (value, replace(model, **{self.parameter: value})) for model in models for value in self.values
         ]
 
 
 def run_panel(panel: Panel, trials: int, seed: int) -> list[tuple[Any, ...]]:
     """Rows of COLUMNS. Within a trial, all the methods see the same data."""
-    schemes = panel.schemes or (panel.model.loadings,)
-    points = [
-        (value, model)
-        for scheme in schemes
-        for value, model in zip(panel.values, panel.models(scheme), strict=True)
-    ]
+    points = panel.points
     for _, model in points:
         _check(model)
     rows = []

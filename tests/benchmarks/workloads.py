@@ -1,0 +1,91 @@
+"""The data that the benchmarks run on. Each workload is made once, in a folder of its own."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Workload:
+    files: list[Path]
+    joint_rank: int = 0
+    signal_ranks: tuple[int, ...] = ()
+
+    @property
+    def ranks(self):
+        return ["--r", self.joint_rank, "--signal-ranks", ",".join(map(str, self.signal_ranks))]
+
+
+def scores_of(rng, n, joint_rank, signal_ranks):
+    joint = rng.standard_normal((n, joint_rank))
+    return [np.hstack([joint, rng.standard_normal((n, rank - joint_rank))]) for rank in signal_ranks]
+
+
+def dense_view(rng, scores, d, dtype):
+    """Components from 2 to 5 times the edge of the noise."""
+    n, rank = scores.shape
+    strengths = rng.permutation(np.linspace(2, 5, rank)) * (n**-0.5 + d**-0.5)
+    view = (scores * strengths).astype(dtype) @ rng.standard_normal((rank, d), dtype)
+    for row in view:
+        row += rng.standard_normal(d, dtype)
+    return view
+
+
+def write_labelled(path, view, rows=None):
+    rows = np.arange(len(view)) if rows is None else rows
+    with h5py.File(path, "w") as file:
+        file["X"] = view[rows]
+        file["samples"] = [f"sample{row}" for row in rows]
+        file["features"] = [f"{path.stem}_{column}" for column in range(view.shape[1])]
+
+
+def dense(folder, n, widths, joint_rank, signal_ranks, dtype=np.float64, damage=None):
+    rng, files = np.random.default_rng(0), [folder / f"v{index}.h5" for index in range(len(widths))]
+    if not files[-1].exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, scores, d in zip(files, scores_of(rng, n, joint_rank, signal_ranks), widths, strict=True):
+            view = dense_view(rng, scores, d, dtype)
+            if damage == "cells":
+                view[rng.random(view.shape) < 0.1] = np.nan
+            write_labelled(path, view, np.flatnonzero(rng.random(n) > 0.1) if damage == "samples" else None)
+    return Workload(files, joint_rank, signal_ranks)
+
+
+def bulk(folder, damage=None):
+    return dense(folder, 616, (16_615, 24_174, 187, 18_256), 3, (20, 16, 15, 27), damage=damage)
+
+
+def wide(folder):
+    return dense(folder, 500, (400_000, 20_000, 1_000), 3, (10, 10, 8), np.float32)
+
+
+def many(folder):
+    ranks = dense(folder, 20, [20] * 5000, 2, [4] * 5000)
+    return Workload(ranks.files, 2, (4,))
+
+
+def cells(folder, n, genes=20_000, density=0.03):
+    """A sparse h5ad of float32, and 200 dense proteins."""
+    import anndata
+    import pandas as pd
+    from scipy import sparse
+
+    rng, files, ranks = np.random.default_rng(0), [folder / "rna.h5ad", folder / "protein.h5"], (15, 10)
+    if not files[-1].exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        rna, protein = scores_of(rng, n, 5, ranks)
+        loadings, parts = rng.standard_normal((genes, 15)) * np.linspace(0.5, 0.2, 15), []
+        for block in np.array_split(rna, n // 2000):
+            part = sparse.random_array((len(block), genes), density=density, rng=rng)
+            signal = np.einsum("ij,ij->i", block[part.row], loadings[part.col])
+            part.data = np.log1p(np.exp(signal + rng.standard_normal(part.nnz))).astype(np.float32)
+            parts.append(part.tocsr())
+        labels = [
+            pd.DataFrame(index=[f"{kind}{i}" for i in range(count)])
+            for kind, count in (("sample", n), ("gene", genes))
+        ]
+        anndata.AnnData(sparse.vstack(parts), *labels).write_h5ad(files[0])
+        write_labelled(files[1], dense_view(rng, protein, 200, np.float32))
+    return Workload(files, 5, ranks)
