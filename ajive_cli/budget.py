@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from ajive_cli.errors import DataError
-from ajive_cli.linalg import workers
 from ajive_cli.linalg.blocks import Allowance
 from ajive_cli.linalg.decompose import COMPLETE_CELLS, is_direct
 from ajive_cli.linalg.krylov import BLOCK, CYCLE, SPARE
-from ajive_cli.linalg.machine import format_bytes, usable_cpus, usable_memory
 from ajive_cli.linalg.matrix import SAMPLES, Matrix
 from ajive_cli.linalg.source import Layout
 from ajive_cli.options import Resources
+from ajive_cli.runtime import workers
+from ajive_cli.runtime.machine import format_bytes, usable_cpus, usable_memory
 
 _DEFAULT_SHARE = 0.75
 #: Python and its libraries.
@@ -41,9 +41,7 @@ class Budget:
         fixed = _BASE + _needs(matrices, ranks or [_USUAL_RANK] * len(matrices), self.threads)
         in_flight = _BLOCK_BYTES * self.threads
         largest = max(matrix.cells for matrix in matrices)
-        least = fixed + in_flight * min(
-            largest, max(_SMALLEST_BLOCK, *(min(m.layout.shape) for m in matrices))
-        )
+        least = fixed + in_flight * min(largest, max(_SMALLEST_BLOCK, *(min(m.layout.shape) for m in matrices)))
         self._require(least)
         allowance = self._allowance
         if ranks is None:
@@ -76,7 +74,7 @@ def running(resources: Resources) -> Iterator[Budget]:
         if resources.scheduler is None:
             pool = workers.Threads(threads, cleanup)
         else:
-            from ajive_cli.linalg.cluster import Cluster
+            from ajive_cli.runtime.cluster import Cluster
 
             pool = Cluster(resources.scheduler, threads, cleanup)
         cleanup.enter_context(workers.using(pool))

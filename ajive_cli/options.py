@@ -58,17 +58,13 @@ class Group:
     @classmethod
     def taken_from(cls, keywords: dict[str, Any]) -> Self:
         """Build the group from its own keywords, and remove those from the dictionary."""
-        return cls(
-            **{entry.name: keywords.pop(entry.name) for entry in fields(cls) if entry.name in keywords}
-        )
+        return cls(**{entry.name: keywords.pop(entry.name) for entry in fields(cls) if entry.name in keywords})
 
 
 @dataclass(frozen=True)
 class RankOptions(Group):
     title = "Ranks"
-    r: int | None = option(
-        None, parsers.rank, "N", "Joint rank. Chosen from the data if not given.", "--joint-rank"
-    )
+    r: int | None = option(None, parsers.rank, "N", "Joint rank. Chosen from the data if not given.", "--joint-rank")
     signal_ranks: Sequence[int | None] | None = option(
         None,
         parsers.listed(parsers.rank),
@@ -76,16 +72,11 @@ class RankOptions(Group):
         "Joint plus individual rank of each view. One value serves all; auto may stand in any position.",
     )
     individual_ranks: Sequence[int | None] | None = option(
-        None,
-        parsers.listed(parsers.rank),
-        "N,N,...",
-        "Individual rank of each view, written in the same way.",
+        None, parsers.listed(parsers.rank), "N,N,...", "Individual rank of each view, written in the same way."
     )
     rank_rule: str = choice(RANK_RULES, "How signal ranks are chosen.")
     joint_rule: str = choice(JOINT_RULES, "How the joint rank is chosen.")
-    max_rank: int | None = option(
-        None, parsers.whole(1), "N", "Upper limit on the signal ranks that a rule chooses."
-    )
+    max_rank: int | None = option(None, parsers.whole(1), "N", "Upper limit on the signal ranks that a rule chooses.")
 
 
 @dataclass(frozen=True)
@@ -96,9 +87,7 @@ class MethodOptions(Group):
     bootstrap: int | None = option(
         None, parsers.whole(10), "N", "Resample the samples N times, for intervals and stability."
     )
-    truth: Any = option(
-        None, parsers.as_given, "FILE", "truth.h5 from ajive simulate: report the true error."
-    )
+    truth: Any = option(None, parsers.as_given, "FILE", "truth.h5 from ajive simulate: report the true error.")
 
 
 @dataclass(frozen=True)
@@ -118,9 +107,7 @@ class ReadOptions(Group):
 @dataclass(frozen=True)
 class SampleOptions(Group):
     title = "Samples"
-    samples: str = choice(
-        ("shared", "all"), "Fit the samples that every view has, or those that any view has."
-    )
+    samples: str = choice(("shared", "all"), "Fit the samples that every view has, or those that any view has.")
     keep: Any = option(None, parsers.as_given, "FILE", "Use only the sample ids in this file, one a line.")
 
 
@@ -130,10 +117,7 @@ class ValueOptions(Group):
     center: bool = switch("Subtract each feature's mean.", default=True)
     scale: bool = switch("Divide each feature by its standard deviation.")
     transform: Mapping[str, str] | None = option(
-        None,
-        parsers.per_view(parsers.one_of(TRANSFORMS)),
-        "[NAME=]" + "|".join(TRANSFORMS),
-        "Applied before centring.",
+        None, parsers.per_view(parsers.one_of(TRANSFORMS)), "[NAME=]" + "|".join(TRANSFORMS), "Applied before centring."
     )
     top_features: Mapping[str, int] | None = option(
         None, parsers.per_view(parsers.whole(1)), "[NAME=]N", "Keep the N features of highest variance."
@@ -151,20 +135,12 @@ class Seed(Group):
 class Resources(Group):
     title = "Resources"
     threads: int | None = option(
-        None,
-        parsers.whole(1),
-        "N",
-        "Cap on threads, BLAS included. Default: the CPUs that the process may use.",
+        None, parsers.whole(1), "N", "Cap on threads, BLAS included. Default: the CPUs that the process may use."
     )
     memory: int | None = option(
-        None,
-        parsers.size,
-        "SIZE",
-        "Memory budget, such as 2GB. Default: 3/4 of the machine's or the cgroup's.",
+        None, parsers.size, "SIZE", "Memory budget, such as 2GB. Default: 3/4 of the machine's or the cgroup's."
     )
-    scheduler: str | None = option(
-        None, str, "ADDRESS|local", "Run the passes over the data on dask.distributed."
-    )
+    scheduler: str | None = option(None, str, "ADDRESS|local", "Run the passes over the data on dask.distributed.")
 
 
 @dataclass(frozen=True)
@@ -206,7 +182,5 @@ def for_each_view(given: Mapping[str, Any] | None, names: Sequence[str], option_
     given = dict(given or {})
     default = given.pop(parsers.EVERY_VIEW, None)
     if unknown := sorted(set(given) - set(names)):
-        raise UsageError(
-            f"{flag_of(option_name)}: no view is named {few(unknown)}. The views are {few(names, 8)}."
-        )
+        raise UsageError(f"{flag_of(option_name)}: no view is named {few(unknown)}. The views are {few(names, 8)}.")
     return ({} if default is None else dict.fromkeys(names, default)) | given

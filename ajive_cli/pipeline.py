@@ -15,7 +15,6 @@ from ajive_cli.diagnostics.angles import angle_table
 from ajive_cli.diagnostics.record import Findings, diagnostics
 from ajive_cli.errors import UsageError
 from ajive_cli.linalg.source import Array
-from ajive_cli.loadings import view_results
 from ajive_cli.options import Options
 from ajive_cli.prepare.cohort import Cohort
 from ajive_cli.prepare.overlap import check_overlap
@@ -24,11 +23,12 @@ from ajive_cli.ranks.joint_rules import joint_components
 from ajive_cli.ranks.partial import Shared, find_partial, subsets_to_try
 from ajive_cli.ranks.plan import Request, requests
 from ajive_cli.result import Result
-from ajive_cli.separation import estimate_joint, separate
-from ajive_cli.signals import Signals
 from ajive_cli.sources import prepared_cohort, read_oriented
-from ajive_cli.stage_one import Summarised, signals_of, summarise_views
-from ajive_cli.stage_three import AUTO
+from ajive_cli.stages.individual import AUTO
+from ajive_cli.stages.loadings import view_results
+from ajive_cli.stages.per_view import Summarised, signals_of, summarise_views
+from ajive_cli.stages.separation import estimate_joint, separate
+from ajive_cli.stages.signals import Signals
 from ajive_cli.truth import read_truth
 
 
@@ -43,9 +43,7 @@ def fit(inputs: Any, options: Options, budget: Budget) -> Result:
     evidence = Evidence.of(signals, options.seed)
     kept = joint_components(evidence, options.ranks.joint_rule, asked[0].joint)
     true_basis = truth.basis_for(cohort, options) if truth else None
-    individual_ranks = np.array(
-        [AUTO if request.individual is None else request.individual for request in asked]
-    )
+    individual_ranks = np.array([AUTO if request.individual is None else request.individual for request in asked])
     estimate = estimate_joint(evidence, kept, options.method.method, individual_ranks, true_basis)
     partial, bounded = _partly_shared(signals, estimate.scores, options)
 
@@ -65,9 +63,7 @@ def first_stage(
     views = read_oriented(inputs, options.read, budget)
     if len(views) < 2:
         given = f"{views[0].place} gives only one" if views else "none was given"
-        raise UsageError(
-            f"AJIVE compares two or more views of the same samples, and {given}. Name another view."
-        )
+        raise UsageError(f"AJIVE compares two or more views of the same samples, and {given}. Name another view.")
     asked = requests(options.ranks, [view.name for view in views], options.method.partial)
     cohort = prepared_cohort(views, asked, options, budget)
     summarised = summarise_views(cohort.views, asked, options, vectors)
@@ -83,9 +79,7 @@ def _partly_shared(signals: Signals, joint: Array, options: Options) -> tuple[li
         return [], False
     subsets, bounded = subsets_to_try(signals, joint)
     rule = options.ranks.joint_rule
-    return find_partial(
-        signals, joint, subsets, lambda _, seen: joint_components(seen, rule), options.seed
-    ), bounded
+    return find_partial(signals, joint, subsets, lambda _, seen: joint_components(seen, rule), options.seed), bounded
 
 
 def _result(found: Findings, options: Options) -> Result:

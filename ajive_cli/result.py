@@ -97,9 +97,7 @@ class Result:
 
     def samples_of(self, name: str) -> Sequence[str]:
         rows = self.views[name].rows
-        return (
-            self.samples if len(rows) == len(self.samples) else [self.samples[row] for row in rows.tolist()]
-        )
+        return self.samples if len(rows) == len(self.samples) else [self.samples[row] for row in rows.tolist()]
 
     def scores_of(self, name: str) -> Array:
         """All of one view's scores, over its samples: times `loadings`ᵀ, they give the denoised view."""
@@ -110,9 +108,5 @@ class Result:
         return np.hstack([shared, view.individual_scores])
 
     def __repr__(self) -> str:
-        ranks = ", ".join(
-            f"{name} {view.individual_scores.shape[1]}" for name, view in list(self.views.items())[:8]
-        )
-        return (
-            f"<Result: {len(self.samples)} samples, joint rank {self.joint_rank}, individual ranks {ranks}>"
-        )
+        ranks = ", ".join(f"{name} {view.individual_scores.shape[1]}" for name, view in list(self.views.items())[:8])
+        return f"<Result: {len(self.samples)} samples, joint rank {self.joint_rank}, individual ranks {ranks}>"

@@ -11,7 +11,7 @@ from ajive_cli.prepare.cohort import Cohort, prepare_cohort
 from ajive_cli.prepare.orientation import orient
 from ajive_cli.ranks.plan import Request
 from ajive_cli.readers import read_views
-from ajive_cli.stage_one import repair_views
+from ajive_cli.stages.per_view import repair_views
 from ajive_cli.view import View
 
 

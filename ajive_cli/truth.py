@@ -34,9 +34,7 @@ class Truth:
         if self.samples is not None and not cohort.by_position:
             rows = match_ids(cohort.samples, self.samples, options.read.id_pattern)
             if unknown := [sample for sample, row in zip(cohort.samples, rows, strict=True) if row < 0]:
-                raise DataError(
-                    f"{self.place} lacks samples {few(unknown)}. Give the truth made with these views."
-                )
+                raise DataError(f"{self.place} lacks samples {few(unknown)}. Give the truth made with these views.")
             scores = scores[rows]
         elif len(scores) != len(cohort.samples):
             raise DataError(

@@ -38,9 +38,7 @@ def model(seed, n=100, widths=(150, 80), r=2, own=(2, 3), mixing=1.0, strength=3
 
 def labelled(view, prefix="f"):
     n, d = view.shape
-    return pd.DataFrame(
-        view, pd.Index([f"s{i}" for i in range(n)], name="sample"), [f"{prefix}{j}" for j in range(d)]
-    )
+    return pd.DataFrame(view, pd.Index([f"s{i}" for i in range(n)], name="sample"), [f"{prefix}{j}" for j in range(d)])
 
 
 def frames(views):

@@ -13,9 +13,7 @@ LAYOUTS = [((300, 60), (2, 4)), ((500, 120, 40), (3, 1, 2))]
 def joint_rank_grid(repeats, rule="calibrated"):
     """Share of data sets with the right joint rank: of all, of those with r > 0, of those with orthogonal parts."""
     rows = []
-    grid = product(
-        (0, 1, 3), LAYOUTS, (1, 0.5, 0.1), (1.5, 4), ("normal", "heavy", "unequal"), range(repeats)
-    )
+    grid = product((0, 1, 3), LAYOUTS, (1, 0.5, 0.1), (1.5, 4), ("normal", "heavy", "unequal"), range(repeats))
     for seed, (r, (widths, own), mixing, strength, kind, _) in enumerate(grid):
         views, _ = model(seed, 120, widths, r, own, mixing, strength, kind)
         rows.append((ajive_cli.fit(views, joint_rule=rule).joint_rank == r, r > 0, mixing == 1))
@@ -29,14 +27,8 @@ def paper_model(seed, n, d, sigmas, theta=0.5, gamma=0.5, hard=False):
     shared, fixed = frame(rng, n, 4, np.ones((n, 1))), frame(rng, d, 4)
     joint, common, views = shared[:, :2], shared[:, 2:], []
     for sigma in sigmas:
-        own = np.sqrt(1 - theta) * common + np.sqrt(theta) * frame(
-            rng, n, 2, np.column_stack([shared, np.ones(n)])
-        )
-        v, w = (
-            (fixed[:, :2], 0.6 * fixed[:, :2] + 0.8 * fixed[:, 2:])
-            if hard
-            else (frame(rng, d, 2), frame(rng, d, 2))
-        )
+        own = np.sqrt(1 - theta) * common + np.sqrt(theta) * frame(rng, n, 2, np.column_stack([shared, np.ones(n)]))
+        v, w = (fixed[:, :2], 0.6 * fixed[:, :2] + 0.8 * fixed[:, 2:]) if hard else (frame(rng, d, 2), frame(rng, d, 2))
         views.append(joint @ v.T + gamma * own @ w.T + sigma * rng.standard_normal((n, d)))
     return views, joint
 
@@ -47,9 +39,7 @@ def method_errors(methods, trials, **setting):
     for seed in range(trials):
         views, joint = paper_model(seed, **setting)
         fits = [ajive_cli.fit(views, r=2, signal_ranks=4, method=method) for method in methods]
-        errors.append(
-            [(distance(fit.joint_scores, joint), fit.diagnostics["error"]["estimate"]) for fit in fits]
-        )
+        errors.append([(distance(fit.joint_scores, joint), fit.diagnostics["error"]["estimate"]) for fit in fits])
     return np.array(errors, dtype=float)
 
 
@@ -73,14 +63,12 @@ def damaged(kind, views, rng):
         return {name: table.mask(rng.random(table.shape) < 0.3) for name, table in tables.items()}, {}
     if kind == "missing samples":
         absent = np.array_split(rng.permutation(len(views[0])), 5)
-        return {
-            name: t.drop(t.index[rows]) for (name, t), rows in zip(tables.items(), absent, strict=False)
-        }, {"samples": "all"}
+        return {name: t.drop(t.index[rows]) for (name, t), rows in zip(tables.items(), absent, strict=False)}, {
+            "samples": "all"
+        }
     share = {"outliers": 0.02, "clean": 0}[kind]
     spikes = [(rng.random(view.shape) < share) * rng.choice([-50, 50], view.shape) for view in views]
-    return {name: table + spike for (name, table), spike in zip(tables.items(), spikes, strict=True)}, {
-        "robust": True
-    }
+    return {name: table + spike for (name, table), spike in zip(tables.items(), spikes, strict=True)}, {"robust": True}
 
 
 def damage_ratio(kind, trials):
@@ -91,9 +79,7 @@ def damage_ratio(kind, trials):
         tables, options = damaged(kind, views, np.random.default_rng(seed))
         fit = ajive_cli.fit(tables, **options)
         rows = [int(sample[1:]) for sample in fit.samples]
-        errors.append(
-            (distance(fit.joint_scores, joint[rows]), distance(ajive_cli.fit(views).joint_scores, joint))
-        )
+        errors.append((distance(fit.joint_scores, joint[rows]), distance(ajive_cli.fit(views).joint_scores, joint)))
     return np.divide(*np.mean(errors, axis=0))
 
 
@@ -125,9 +111,7 @@ def feature_level(trials, d, null_sd=1.0, missing=0.0):
         views[0] = np.hstack([views[0], null_sd * noise(rng, 100, d - d // 2)])
         views[0][rng.random(views[0].shape) < missing] = np.nan
         tables = frames(views)
-        found = ajive_cli.features(ajive_cli.fit(tables, r=2, individual_ranks=(1, 2)), tables).query(
-            "view == 'a'"
-        )
+        found = ajive_cli.features(ajive_cli.fit(tables, r=2, individual_ranks=(1, 2)), tables).query("view == 'a'")
         is_null = found.feature.str[1:].astype(int) >= d // 2
         null += list(found.p[is_null] < 0.05)
         planted += list(found[~is_null].groupby("feature").q.min() < 0.05)
@@ -146,9 +130,7 @@ def bootstrap_coverage(trials, n, widths, strength):
         centred = joint[:, 0] - joint.mean()
         length = np.linalg.norm(centred) * np.sign(centred @ fit.joint_scores[:, 0])
         for view, w in zip(fit.views.values(), truth, strict=True):
-            loadings += list(
-                np.abs(view.joint_loadings[:, 0] - length * w[:, 0]) < 1.96 * view.loading_errors[:, 0]
-            )
+            loadings += list(np.abs(view.joint_loadings[:, 0] - length * w[:, 0]) < 1.96 * view.loading_errors[:, 0])
             share = (w**2).sum(axis=0) / ((w**2).sum() + len(w))
             shares += list(np.abs(view.variance[:3] - share) < 1.96 * view.variance_errors[:3])
     return np.mean(loadings), np.mean(shares)

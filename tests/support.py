@@ -81,8 +81,9 @@ def contents(folder):
 
 def peak_memory(*command):
     """Bytes. A fresh, small parent is needed: a child's peak starts from its parent's size."""
-    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    done = subprocess.run(
-        [sys.executable, "-c", script, *map(str, command)], check=True, stdout=subprocess.PIPE
+    script = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
+    done = subprocess.run([sys.executable, "-c", script, *map(str, command)], check=True, stdout=subprocess.PIPE)
     return int(done.stdout.split()[-1]) * (1 if sys.platform == "darwin" else 1024)

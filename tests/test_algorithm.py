@@ -8,25 +8,15 @@ from support import ajive, contents, fit_json, read_matrix, read_table, save_all
 
 import ajive_cli
 
-SHAPES = {
-    "tall": (400, (60, 35)),
-    "wide": (50, (700, 300)),
-    "square": (120, (120, 120)),
-    "small": (30, (25, 40)),
-}
+SHAPES = {"tall": (400, (60, 35)), "wide": (50, (700, 300)), "square": (120, (120, 120)), "small": (30, (25, 40))}
 
 
 def spread_views(n, widths, noise):
     """Signal values from 1 to 1e6, with joint and individual directions at both ends."""
     rng = np.random.default_rng(5)
     scores = frame(rng, n, 7, np.ones((n, 1)))
-    parts = [
-        (scores[:, [0, 2, 1, 3]], [1e6, 1e4, 30, 1]),
-        (scores[:, [4, 5, 0, 6, 1]], [1e6, 1e5, 1e3, 7, 1]),
-    ]
-    views = [
-        own * values @ frame(rng, d, len(values)).T for (own, values), d in zip(parts, widths, strict=True)
-    ]
+    parts = [(scores[:, [0, 2, 1, 3]], [1e6, 1e4, 30, 1]), (scores[:, [4, 5, 0, 6, 1]], [1e6, 1e5, 1e3, 7, 1])]
+    views = [own * values @ frame(rng, d, len(values)).T for (own, values), d in zip(parts, widths, strict=True)]
     return [view + noise * rng.standard_normal(view.shape) for view in views]
 
 
@@ -93,17 +83,14 @@ def test_order_and_units_do_not_matter(seed, method):
     tables = frames(model(seed, int(rng.integers(40, 160)), rng.integers(30, 300, 3), 2, (2, 1, 3))[0])
     first = ajive_cli.fit(tables, method=method)
     moved = {
-        name: tables[name].sample(frac=1, random_state=rng).sample(frac=1, axis=1, random_state=rng)
-        * 10.0**power
+        name: tables[name].sample(frac=1, random_state=rng).sample(frac=1, axis=1, random_state=rng) * 10.0**power
         for name, power in zip("cab", rng.integers(-8, 9, 3), strict=True)
     }
     second = ajive_cli.fit(moved, method=method)
     rows = [second.samples.index(sample) for sample in first.samples]
     assert np.allclose(second.joint_scores[rows], first.joint_scores, atol=1e-7)
     for name in tables:
-        assert np.allclose(
-            second.views[name].individual_scores[rows], first.views[name].individual_scores, atol=1e-7
-        )
+        assert np.allclose(second.views[name].individual_scores[rows], first.views[name].individual_scores, atol=1e-7)
     assert second.diagnostics["thresholds"] == pytest.approx(first.diagnostics["thresholds"])
 
 
@@ -115,21 +102,14 @@ def test_a_rerun_repeats_byte_for_byte():
 
 
 @pytest.mark.parametrize("power", [-150, 150, 300, -300])
-@pytest.mark.parametrize(
-    "options", [{}, {"scale": True}, {"method": "jive"}, {"bootstrap": 10, "robust": True}]
-)
+@pytest.mark.parametrize("options", [{}, {"scale": True}, {"method": "jive"}, {"bootstrap": 10, "robust": True}])
 def test_extreme_units(power, options):
     views = model(5)[0]
-    usual, extreme = (
-        ajive_cli.fit(views, **options),
-        ajive_cli.fit([views[0] * 10.0**power, views[1]], **options),
-    )
+    usual, extreme = (ajive_cli.fit(views, **options), ajive_cli.fit([views[0] * 10.0**power, views[1]], **options))
     assert distance_between(usual, extreme) < 1e-8
     unit = 1 if "scale" in options else 10.0**power
     assert np.allclose(extreme.views["view1"].loadings / unit, usual.views["view1"].loadings)
-    assert extreme.described("view1")["noise_sd"] / unit == pytest.approx(
-        usual.described("view1")["noise_sd"]
-    )
+    assert extreme.described("view1")["noise_sd"] / unit == pytest.approx(usual.described("view1")["noise_sd"])
 
 
 def test_identical_views_share_everything():
@@ -155,9 +135,7 @@ def test_a_view_of_pure_noise_vetoes_nothing():
     assert result.views["view3"].joint_loadings.shape == (90, 2)
 
 
-@pytest.mark.parametrize(
-    "shapes", [[(3, 5), (3, 4)], [(3, 1), (3, 1)], [(40, 1), (40, 60)], [(5, 2000), (5, 3)]]
-)
+@pytest.mark.parametrize("shapes", [[(3, 5), (3, 4)], [(3, 1), (3, 1)], [(40, 1), (40, 60)], [(5, 2000), (5, 3)]])
 @pytest.mark.parametrize("options", [{}, {"r": 1}, {"r": 1, "method": "refined"}, {"r": 1, "method": "jive"}])
 def test_tiny_views_give_finite_results(shapes, options):
     rng = np.random.default_rng(9)

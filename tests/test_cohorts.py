@@ -33,10 +33,7 @@ def test_gaps_are_reported_and_do_not_inflate_the_noise():
     tables["a"].iloc[7], tables["b"].iloc[5:, 3] = np.nan, np.nan
     record, clean = fit_json(*save_all(tables, ".csv")), ajive_cli.fit(views).diagnostics
     assert record["n_samples"] == 199
-    assert [[entry["labels"] for entry in view["left_out"]] for view in record["views"]] == [
-        [["s7"]],
-        [["s7"], ["b3"]],
-    ]
+    assert [[entry["labels"] for entry in view["left_out"]] for view in record["views"]] == [[["s7"]], [["s7"], ["b3"]]]
     for view, complete in zip(record["views"], clean["views"], strict=True):
         assert view["missing_share"] == pytest.approx(0.3, abs=0.02)
         assert view["noise_sd"] == pytest.approx(1, abs=0.06)
@@ -56,26 +53,19 @@ def test_all_samples_solves_its_eigenproblem():
     result = ajive_cli.fit(tables, r=2, individual_ranks=(1, 2, 2), **options)
     total, counts = np.zeros((90, 90)), np.zeros(90)
     for table, rank in zip(tables.values(), (3, 4, 4), strict=True):
-        rows, basis = (
-            [result.samples.index(sample) for sample in table.index],
-            top(table - table.mean(), rank),
-        )
+        rows, basis = ([result.samples.index(sample) for sample in table.index], top(table - table.mean(), rank))
         total[np.ix_(rows, rows)] += basis @ basis.T + 1 / len(rows)
         counts[rows] += 1
     values, vectors = eigh(total, np.diag(counts))
     assert np.allclose(result.diagnostics["joint_spectrum"][:4], 3 * values[-2:-6:-1])
-    assert (
-        distance(result.joint_scores, np.linalg.qr(vectors[:, -3:-1] - vectors[:, -3:-1].mean(axis=0))[0])
-        < 1e-8
-    )
+    assert distance(result.joint_scores, np.linalg.qr(vectors[:, -3:-1] - vectors[:, -3:-1].mean(axis=0))[0]) < 1e-8
     for name, table in tables.items():
         assert sorted(result.samples_of(name)) == sorted(table.index)
         centred = (table - table.mean()).loc[result.samples_of(name)].to_numpy()
         residual = centred - result.scores_of(name) @ result.views[name].loadings.T
         assert (residual**2).sum() / (centred**2).sum() == pytest.approx(result.views[name].variance[-1])
     assert all(
-        views == [n for n in tables if s in tables[n].index]
-        for s, views in result.diagnostics["sample_views"].items()
+        views == [n for n in tables if s in tables[n].index] for s, views in result.diagnostics["sample_views"].items()
     )
 
 
@@ -101,9 +91,7 @@ def test_robust_lists_what_it_distrusted():
     calls = (views[1][:, :30] > 2.5).astype(float)
     record = fit_json(*save_all(frames([*views, calls]), ".h5"), "--robust")
     cells = read_table("ajive_out/views/a/outliers.csv")
-    assert {("s11", "a20"), ("s40", "a3")} <= set(zip(cells["sample"], cells.feature, strict=True)) and len(
-        cells
-    ) < 8
+    assert {("s11", "a20"), ("s40", "a3")} <= set(zip(cells["sample"], cells.feature, strict=True)) and len(cells) < 8
     assert [view["outliers"]["samples"] for view in record["views"]] == [[], ["s60"], []]
     assert record["views"][2]["outliers"]["cells"] == 0
     assert [view["signal_rank"] for view in record["views"]][:2] == [4, 5]
@@ -139,21 +127,11 @@ def test_the_options_combine_and_every_command_takes_the_result():
     rng = np.random.default_rng(6)
     tables = studies.subset_model(3, {"abc": 2, "ab": 1, "a": 1, "c": 1}, count=3, n=200, strength=4)
     tables = {
-        name: table.mask(rng.random(table.shape) < 0.1).sample(170, random_state=rng)
-        for name, table in tables.items()
+        name: table.mask(rng.random(table.shape) < 0.1).sample(170, random_state=rng) for name, table in tables.items()
     }
     paths = save_all(tables, ".h5")
     record = fit_json(
-        *paths,
-        "--samples",
-        "all",
-        "--partial",
-        "--robust",
-        "--method",
-        "refined",
-        "--bootstrap",
-        10,
-        "--scale",
+        *paths, "--samples", "all", "--partial", "--robust", "--method", "refined", "--bootstrap", 10, "--scale"
     )
     assert record["joint_rank"] == 2 and [part["views"] for part in record["partial"]] == [["a", "b"]]
     scores = read_matrix("ajive_out/joint_scores.csv")

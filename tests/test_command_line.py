@@ -14,18 +14,7 @@ import h5py
 import numpy as np
 import pytest
 from models import distance_between
-from support import (
-    AJIVE,
-    MICE,
-    NUTRIMOUSE,
-    ROOT,
-    ajive,
-    contents,
-    fit_json,
-    read_matrix,
-    refusal,
-    strict_json,
-)
+from support import AJIVE, MICE, NUTRIMOUSE, ROOT, ajive, contents, fit_json, read_matrix, refusal, strict_json
 
 import ajive_cli
 from ajive_cli.cli import COMMANDS
@@ -57,13 +46,7 @@ def test_every_command_has_help_and_refuses_what_it_does_not_know(command):
 def test_the_folder_and_the_streams():
     done = ajive("fit", *MICE)
     assert done.stderr == "" and "\x1b" not in done.stdout
-    top = [
-        "diagnostics.json",
-        "joint_scores.csv",
-        "principal_angles.csv",
-        "result.h5",
-        "variance_explained.csv",
-    ]
+    top = ["diagnostics.json", "joint_scores.csv", "principal_angles.csv", "result.h5", "variance_explained.csv"]
     assert sorted(map(str, contents("ajive_out"))) == [
         *top,
         *(f"views/{v}/{table}" for v in ("gene", "lipid") for table in TABLES),
@@ -116,10 +99,7 @@ def test_other_mistakes(mice):
     assert "absent.csv" in refusal("fit", MICE[0], "absent.csv", "-o", "new/deep/out")
     assert "ajive simulate" in refusal("fit", *MICE, "--truth", mice / "result.h5")
     assert "ajive fit" in refusal("report", NUTRIMOUSE)
-    assert (
-        "Traceback"
-        in subprocess.run([*AJIVE, "fit", "x", "y", "--debug"], capture_output=True, text=True).stderr
-    )
+    assert "Traceback" in subprocess.run([*AJIVE, "fit", "x", "y", "--debug"], capture_output=True, text=True).stderr
     with pytest.raises(ajive_cli.UsageError, match="'rank'"):
         ajive_cli.fit(MICE, rank=2)
 
@@ -135,18 +115,14 @@ def test_force_replaces_only_ajives_files(own_folder):
     assert "--force" in refusal("fit", *MICE, "-o", "out")
     ajive("fit", f"rna={MICE[0]}", f"fat={MICE[1]}", "-o", "out", "--force")
     assert all(Path(path).read_text() == "mine" for path in mine) and os.listdir() == ["out"]
-    assert sorted(os.listdir("out/views")) == ["fat", "gene", "rna"] and os.listdir("out/views/gene") == [
-        "plot.png"
-    ]
+    assert sorted(os.listdir("out/views")) == ["fat", "gene", "rna"] and os.listdir("out/views/gene") == ["plot.png"]
     assert not Path("out/report.html").exists()
 
 
 def test_the_current_folder_and_a_link_can_be_the_output():
     here = Path().stat().st_ino
     ajive("fit", *MICE, "-o", ".")
-    assert (
-        Path().stat().st_ino == here and not list(Path().glob(".*")) and ajive_cli.load(".").joint_rank == 2
-    )
+    assert Path().stat().st_ino == here and not list(Path().glob(".*")) and ajive_cli.load(".").joint_rank == 2
     Path("real").mkdir()
     Path("link").symlink_to("real")
     for _ in range(2):
@@ -157,18 +133,14 @@ def test_the_current_folder_and_a_link_can_be_the_output():
 def waiting_fit():
     """A fit that has claimed its folder and waits for its first view on stdin."""
     command = [*AJIVE, "fit", "gene=-", MICE[1], "--force", "--r", "1"]
-    run = subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    )
+    run = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     while not list(Path().glob(".*/new")):
         assert run.poll() is None
         time.sleep(0.01)
     return run
 
 
-@pytest.mark.parametrize(
-    ("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
-)
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
 def test_a_stopped_run_leaves_the_earlier_result_and_no_litter(mice, number, status):
     shutil.copytree(mice, "ajive_out")
     run = waiting_fit()
@@ -203,9 +175,7 @@ def test_two_runs_do_not_mix():
 )
 def test_a_full_disk_changes_nothing(mice, command, limit):
     shutil.copytree(mice, "ajive_out")
-    message = refusal(
-        *command, "--force", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-    )
+    message = refusal(*command, "--force", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
     assert message.startswith("Error: Cannot write") and message.count("\n") == 1
     assert contents("ajive_out") == contents(mice)
 
@@ -217,9 +187,7 @@ def test_a_closed_pipe_ends_quietly(mice, command):
     reader, writer = os.pipe()
     os.close(reader)
     done = subprocess.run(
-        [*AJIVE, *(mice if word == "RESULT" else word for word in command)],
-        stdout=writer,
-        stderr=subprocess.PIPE,
+        [*AJIVE, *(mice if word == "RESULT" else word for word in command)], stdout=writer, stderr=subprocess.PIPE
     )
     assert (done.returncode, done.stderr) == (0, b"")
 
@@ -230,25 +198,19 @@ def test_a_saved_result_loads_whole():
     loaded = ajive_cli.load("out")
     assert loaded.diagnostics == result.diagnostics and loaded.samples == result.samples
     for name, view in result.views.items():
-        assert all(
-            np.array_equal(value, getattr(loaded.views[name], key)) for key, value in vars(view).items()
-        )
+        assert all(np.array_equal(value, getattr(loaded.views[name], key)) for key, value in vars(view).items())
 
 
 def test_files_of_format_version_1_still_open():
     fresh, stored = ajive_cli.fit(MICE), ajive_cli.load(RELEASED / "result_v1.h5")
     assert distance_between(stored, fresh) < 1e-8
-    assert np.allclose(
-        read_matrix(ajive("project", RELEASED / "result_v1.h5", *MICE).stdout), stored.joint_scores
-    )
+    assert np.allclose(read_matrix(ajive("project", RELEASED / "result_v1.h5", *MICE).stdout), stored.joint_scores)
     assert ajive_cli.features(stored, MICE).p.notna().all()
     assert ajive_cli.report(stored).stat().st_size and ajive_cli.export(stored).stat().st_size
     assert distance_between(ajive_cli.fit([RELEASED / "summary_v1.h5", MICE[1]]), fresh) < 1e-8
 
 
-@pytest.mark.parametrize(
-    ("name", "command"), [("result_v1.h5", ["report"]), ("summary_v1.h5", ["fit", MICE[1]])]
-)
+@pytest.mark.parametrize(("name", "command"), [("result_v1.h5", ["report"]), ("summary_v1.h5", ["fit", MICE[1]])])
 def test_a_newer_or_damaged_file_is_refused(name, command):
     path = Path(shutil.copy(RELEASED / name, "stored.h5"))
     with h5py.File(path, "r+") as file:

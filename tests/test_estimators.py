@@ -20,18 +20,13 @@ def centred_views(shape, unit_norm=True):
 
 def least_squares_step(views, joint):
     own = [top(view - joint @ (joint.T @ view), rank) for view, rank in zip(views, (2, 3), strict=True)]
-    return top(
-        np.hstack([view - basis @ (basis.T @ view) for view, basis in zip(views, own, strict=True)]), 2
-    )
+    return top(np.hstack([view - basis @ (basis.T @ view) for view, basis in zip(views, own, strict=True)]), 2)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_stacked_is_the_svd_of_the_views_side_by_side(shape):
     views, scaled, _ = centred_views(shape)
-    assert (
-        distance(ajive_cli.fit(views, method="stacked", **RANKS).joint_scores, top(np.hstack(scaled), 2))
-        < 1e-8
-    )
+    assert distance(ajive_cli.fit(views, method="stacked", **RANKS).joint_scores, top(np.hstack(scaled), 2)) < 1e-8
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -63,9 +58,7 @@ def test_stacked_fails_on_the_noiseless_example_and_ajive_is_exact():
 
 def test_refined_leaves_the_plateau():
     views, joint = studies.paper_model(0, 20, 20, [0.04] * 2000, hard=True)
-    plain, refined = (
-        ajive_cli.fit(views, r=2, signal_ranks=4, method=method) for method in ("ajive", "refined")
-    )
+    plain, refined = (ajive_cli.fit(views, r=2, signal_ranks=4, method=method) for method in ("ajive", "refined"))
     assert distance(refined.joint_scores, joint) <= 0.25 * distance(plain.joint_scores, joint)
     assert [fit.diagnostics["error"]["regime"] for fit in (plain, refined)] == ["plateau", "more_views_help"]
 

@@ -30,9 +30,7 @@ class Page(HTMLParser):
         self.text, self.links = "", []
         self.feed(Path(path).read_text(encoding="utf-8"))
         pictures = {link for link in self.links if link.startswith("data:image/svg")}
-        self.pictures = [
-            ElementTree.fromstring(base64.b64decode(link.partition(",")[2])) for link in pictures
-        ]
+        self.pictures = [ElementTree.fromstring(base64.b64decode(link.partition(",")[2])) for link in pictures]
 
     def handle_starttag(self, tag, attributes):
         self.links += [value for name, value in attributes if name in ("src", "href")]
@@ -42,9 +40,7 @@ class Page(HTMLParser):
 
 
 def test_the_report_is_whole_and_offline(mice):
-    ajive(
-        "report", mice, "--annotations", NUTRIMOUSE / "samples.csv", "-o", "page.html", "--figures", "figures"
-    )
+    ajive("report", mice, "--annotations", NUTRIMOUSE / "samples.csv", "-o", "page.html", "--figures", "figures")
     page = Page("page.html")
     assert all(link.startswith("data:") for link in page.links)
     assert len(page.pictures) == len(list(Path("figures").glob("*.svg"))) == 7
@@ -78,35 +74,24 @@ def test_chromium_opens_the_report_without_an_error(mice):
     options = ["--headless", "--disable-gpu", "--enable-logging=stderr", "--user-data-dir=profile", *quiet]
     options += ["--no-sandbox"] * (os.geteuid() == 0)
     address = Path("page.html").resolve().as_uri()
-    done = subprocess.run(
-        ["chromium", *options, "--dump-dom", address], capture_output=True, text=True, timeout=120
-    )
+    done = subprocess.run(["chromium", *options, "--dump-dom", address], capture_output=True, text=True, timeout=120)
     assert "share 2 components" in done.stdout and "CONSOLE" not in done.stderr
 
 
 def test_labels_stay_text():
     first, second = frames(model(2, widths=(12, 80), own=(1, 1), strength=6)[0]).values()
     samples, features = [*AWKWARD, *first.index[7:]], [*AWKWARD, *(f"{label}2" for label in AWKWARD[:5])]
-    views = {
-        "../x": first.set_axis(samples).set_axis(features, axis=1),
-        "<b>$a_b$</b>": second.set_axis(samples),
-    }
+    views = {"../x": first.set_axis(samples).set_axis(features, axis=1), "<b>$a_b$</b>": second.set_axis(samples)}
     result = ajive_cli.fit(views, out="deep/out")
     assert [path.name for path in Path("deep").iterdir()] == ["out"] and len(
         list(Path("deep/out/views").iterdir())
     ) == 2
-    assert (
-        list(read_matrix("deep/out/joint_scores.csv").index)
-        == samples
-        == list(ajive_cli.load("deep/out").samples)
-    )
+    assert list(read_matrix("deep/out/joint_scores.csv").index) == samples == list(ajive_cli.load("deep/out").samples)
     assert list(read_matrix("deep/out/views/%2E.%2Fx/joint_loadings.csv").index) == features
     assert set(read_table("deep/out/variance_explained.csv")["view"]) == set(views)
     table = first.set_axis(samples).iloc[:, :0].assign(**{"<i>$g$</i>": np.resize(AWKWARD, 100)})
     page = Page(ajive_cli.report(result, table, out="page.html"))
-    assert "<b>$a_b$</b>" in page.text and not re.search(
-        "<b>[x$]|<i>", Path("page.html").read_text(encoding="utf-8")
-    )
+    assert "<b>$a_b$</b>" in page.text and not re.search("<b>[x$]|<i>", Path("page.html").read_text(encoding="utf-8"))
     drawn = {text for picture in page.pictures for text in picture.itertext()}
     assert {*AWKWARD, "<i>$g$</i>", "<b>$a_b$</b>"} <= drawn
     assert list(mudata.read_h5mu(ajive_cli.export(result, annotations=table)).obs_names) == samples
@@ -123,9 +108,7 @@ def test_mudata_and_anndata_hold_the_result():
         ajive("export", "out", "-o", name, "--annotations", "notes.csv")
     together, flat, part = mudata.read_h5mu("all.h5mu"), anndata.read_h5ad("all.h5ad"), result.views["b"]
     for data in (together, flat):
-        assert list(data.obs_names) == result.samples and np.array_equal(
-            data.obsm["X_ajive"], result.joint_scores
-        )
+        assert list(data.obs_names) == result.samples and np.array_equal(data.obsm["X_ajive"], result.joint_scores)
         assert np.array_equal(data.varm["ajive"][90:170], part.joint_loadings)
         assert data.uns["ajive"]["theta"] == result.theta
         assert strict_json(data.uns["ajive"]["diagnostics_json"]) == result.diagnostics
@@ -156,9 +139,7 @@ def test_the_matrices_add_up_to_the_centred_view(n):
 def test_the_views_own_scores_average_to_the_joint_scores(mice):
     ajive("export", mice, "-o", "own.csv")
     own = read_table("own.csv")
-    assert np.allclose(
-        own.drop(columns="view").groupby("sample").mean(), read_matrix(mice / "joint_scores.csv")
-    )
+    assert np.allclose(own.drop(columns="view").groupby("sample").mean(), read_matrix(mice / "joint_scores.csv"))
 
 
 def test_multiqc_section(mice):

@@ -18,18 +18,12 @@ import ajive_cli
 def test_joint_components_go_with_genotype_and_diet(mice):
     found = read_table(ajive("associate", mice, NUTRIMOUSE / "samples.csv").stdout)
     assert list(found.columns) == ["component", "covariate", "test", "effect", "p", "q"]
-    assert set(found[found.component.str.startswith("joint") & (found.q < 0.01)].covariate) == {
-        "diet",
-        "genotype",
-    }
+    assert set(found[found.component.str.startswith("joint") & (found.q < 0.01)].covariate) == {"diet", "genotype"}
     assert np.allclose(found.q, stats.false_discovery_control(found.p))
 
 
 def test_each_kind_of_column_gets_scipys_test(mice):
-    scores, rng = (
-        read_matrix(mice / "views/lipid/individual_scores.csv").individual2,
-        np.random.default_rng(0),
-    )
+    scores, rng = (read_matrix(mice / "views/lipid/individual_scores.csv").individual2, np.random.default_rng(0))
     table = read_matrix(NUTRIMOUSE / "samples.csv").assign(
         weight=(scores + rng.normal(0, 0.2, 40)).round(1), batch=[1, 2, 3, 7] * 10
     )
@@ -42,13 +36,8 @@ def test_each_kind_of_column_gets_scipys_test(mice):
     assert "'tag', 'species'" in done.stderr
     found = read_table(done.stdout).query("component == 'lipid:individual2'").set_index("covariate")
     ppar, wt = (group for _, group in scores.groupby(table.genotype))
-    pair, rho = (
-        stats.mannwhitneyu(wt, ppar, method="asymptotic"),
-        stats.spearmanr(scores[3:], table.weight[3:]),
-    )
-    assert list(found.loc["genotype", ["effect", "p"]]) == pytest.approx(
-        [pair.statistic / 200 - 1, pair.pvalue]
-    )
+    pair, rho = (stats.mannwhitneyu(wt, ppar, method="asymptotic"), stats.spearmanr(scores[3:], table.weight[3:]))
+    assert list(found.loc["genotype", ["effect", "p"]]) == pytest.approx([pair.statistic / 200 - 1, pair.pvalue])
     assert list(found.loc["weight", ["effect", "p"]]) == pytest.approx(list(rho))
     for name in ("diet", "batch"):
         assert found.p[name] == pytest.approx(
@@ -69,13 +58,8 @@ def test_covariates_of_pure_noise(mice):
 
 def test_annotations_from_an_anndata_and_tables_that_do_not_fit(mice):
     table = read_matrix(NUTRIMOUSE / "samples.csv")
-    anndata.AnnData(obs=table.astype("category").set_axis(pd.Index(table.index, dtype=object))).write_h5ad(
-        "cells.h5ad"
-    )
-    assert (
-        ajive("associate", mice, "cells.h5ad").stdout
-        == ajive("associate", mice, NUTRIMOUSE / "samples.csv").stdout
-    )
+    anndata.AnnData(obs=table.astype("category").set_axis(pd.Index(table.index, dtype=object))).write_h5ad("cells.h5ad")
+    assert ajive("associate", mice, "cells.h5ad").stdout == ajive("associate", mice, NUTRIMOUSE / "samples.csv").stdout
     assert "--id-pattern" in refusal("associate", mice, save(table.rename("{}-liver".format), "long.csv"))
     assert "'mouse01'" in refusal("associate", mice, save(pd.concat([table, table[:1]]), "twice.csv"))
     assert "lacks 5 samples" in ajive("associate", mice, save(table[5:], "short.csv")).stderr
@@ -93,9 +77,7 @@ def test_feature_p_values_are_valid_and_find_planted_features(trials, d, null_sd
 def test_features_table(mice):
     ajive("features", mice, "-o", "features.csv")
     found = read_table("features.csv")
-    assert (
-        list(found.columns) == ["view", "feature", "component", "loading", "p", "q"] and len(found) == 141 * 4
-    )
+    assert list(found.columns) == ["view", "feature", "component", "loading", "p", "q"] and len(found) == 141 * 4
     own = found.query("view == 'lipid' and component == 'joint2'")
     assert list(own.loading) == list(read_matrix(mice / "views/lipid/joint_loadings.csv").joint2)
     assert np.allclose(own.q, stats.false_discovery_control(own.p))
@@ -107,9 +89,7 @@ def test_a_view_too_narrow_to_have_noise_is_tested_on_the_joint_scores(width):
     views, joint = model(1, widths=(100, 80), r=1)
     tables = frames([*views, 30 * joint + np.random.default_rng(0).standard_normal((100, width))])
     found = ajive_cli.features(ajive_cli.fit(tables, r=1), tables).query("view == 'c'")
-    assert (found[found.component == "joint1"].p < 1e-6).all() and found[
-        found.component != "joint1"
-    ].p.isna().all()
+    assert (found[found.component == "joint1"].p < 1e-6).all() and found[found.component != "joint1"].p.isna().all()
 
 
 def test_data_that_is_not_the_fitted_data_is_refused():
@@ -129,9 +109,7 @@ def test_data_that_is_not_the_fitted_data_is_refused():
 @pytest.mark.parametrize("method", ["ajive", "refined", "stacked", "jive"])
 @pytest.mark.parametrize("options", [{}, {"scale": True, "top_features": 40}, {"center": False}])
 def test_training_samples_project_onto_their_scores(method, options):
-    tables = {
-        name: table + 3 for name, table in frames(model(2, widths=(150, 80, 60), own=(2, 3, 1))[0]).items()
-    }
+    tables = {name: table + 3 for name, table in frames(model(2, widths=(150, 80, 60), own=(2, 3, 1))[0]).items()}
     result = ajive_cli.fit(tables, method=method, **options)
     shuffled = {name: tables[name].sample(frac=1, axis=1, random_state=0).assign(extra=1.5) for name in "cab"}
     assert np.abs(ajive_cli.project(result, shuffled) - result.joint_scores).max().max() < 1e-8
@@ -143,10 +121,7 @@ def test_so_do_those_that_lacked_a_view(method):
     tables, options = studies.damaged("missing samples", views, np.random.default_rng(0))
     result = ajive_cli.fit(tables, method=method, **options)
     with pytest.warns(ajive_cli.Notice, match="Not in every view"):
-        assert (
-            np.abs(ajive_cli.project(result, tables).loc[result.samples] - result.joint_scores).max().max()
-            < 1e-8
-        )
+        assert np.abs(ajive_cli.project(result, tables).loc[result.samples] - result.joint_scores).max().max() < 1e-8
 
 
 def test_new_samples_from_one_view_or_with_gaps():
@@ -155,10 +130,7 @@ def test_new_samples_from_one_view_or_with_gaps():
     ajive("fit", *save_all({name: table[:200] for name, table in tables.items()}, ".h5"))
     expected = joint[200:] - joint[:200].mean(axis=0)
     expected = (
-        expected
-        @ np.linalg.lstsq(joint[:200] - joint[:200].mean(axis=0), read_matrix("ajive_out/joint_scores.csv"))[
-            0
-        ]
+        expected @ np.linalg.lstsq(joint[:200] - joint[:200].mean(axis=0), read_matrix("ajive_out/joint_scores.csv"))[0]
     )
     new = tables["b"][200:]
     gappy = new.mask(np.random.default_rng(0).random(new.shape) < 0.2)
@@ -172,9 +144,7 @@ def test_new_samples_from_one_view_or_with_gaps():
         assert np.linalg.norm(read_matrix(done.stdout) - expected) < 0.15 * np.linalg.norm(expected)
         assert ("lacks 12 features" in done.stderr) == (path.stem == "few")
     assert len(read_matrix(ajive("project", "ajive_out", save(new[:1], "one.csv")).stdout)) == 1
-    assert "lacks 30 of the 80 features" in refusal(
-        "project", "ajive_out", f"b={save(new.iloc[:, 30:], 'fewer.csv')}"
-    )
+    assert "lacks 30 of the 80 features" in refusal("project", "ajive_out", f"b={save(new.iloc[:, 30:], 'fewer.csv')}")
 
 
 def test_bootstrap_intervals_cover_the_truth():
@@ -184,9 +154,7 @@ def test_bootstrap_intervals_cover_the_truth():
 
 def test_bootstrap_tells_a_real_component_from_a_forced_one():
     paths = save_all(frames(model(5, r=1)[0]), ".csv")
-    real, forced = fit_json(*paths, "--r", 2, "--signal-ranks", 8, "--bootstrap", 40)["bootstrap"][
-        "stability"
-    ]
+    real, forced = fit_json(*paths, "--r", 2, "--signal-ranks", 8, "--bootstrap", 40)["bootstrap"]["stability"]
     assert real > 0.95 and forced < 0.7
     lower, middle, upper = (
         read_matrix(f"ajive_out/views/a/joint_loadings{end}.csv") for end in ("_lower", "", "_upper")

@@ -22,9 +22,7 @@ def test_screenot_agrees_with_its_authors_package(seed):
     n, d = rng.integers(60, 200, 2)
     view = view_of(rng, frame(rng, n, 12), d, 0.4, "unequal", spread=5)
     values = np.linalg.svd(view, compute_uv=False)
-    assert (
-        screenot.rank_within(values, min(n, d) / max(n, d), 14) == adaptiveHardThresholding(view, 14, "i")[2]
-    )
+    assert screenot.rank_within(values, min(n, d) / max(n, d), 14) == adaptiveHardThresholding(view, 14, "i")[2]
 
 
 def test_screenot_finds_a_rank_above_its_first_bound():
@@ -36,9 +34,7 @@ def test_screenot_finds_a_rank_above_its_first_bound():
 
 def test_marchenko_pastur_median_is_that_of_noise():
     values = np.linalg.svd(np.random.default_rng(0).standard_normal((400, 1600)), compute_uv=False)
-    assert gavish_donoho._marchenko_pastur_median(0.25) == pytest.approx(
-        np.median(values) ** 2 / 1600, rel=0.01
-    )
+    assert gavish_donoho._marchenko_pastur_median(0.25) == pytest.approx(np.median(values) ** 2 / 1600, rel=0.01)
 
 
 @pytest.mark.parametrize("rule", RANK_RULES)
@@ -95,9 +91,7 @@ def test_joint_rank_on_the_grid_of_model_data():
 def test_shuffled_ids_leave_nothing_joint():
     gene, lipid = map(read_matrix, MICE)
     rng = np.random.default_rng(0)
-    ranks = [
-        ajive_cli.fit([gene, lipid.set_axis(rng.permutation(lipid.index))]).joint_rank for _ in range(40)
-    ]
+    ranks = [ajive_cli.fit([gene, lipid.set_axis(rng.permutation(lipid.index))]).joint_rank for _ in range(40)]
     assert np.mean(np.equal(ranks, 0)) >= 0.9
 
 
@@ -144,8 +138,13 @@ def test_ranks_command_agrees_with_fit(mice):
         for rule, rank in row["joint_rank"].items():
             assert ajive_cli.fit(MICE, signal_ranks=row["signal_ranks"], joint_rule=rule).joint_rank == rank
     for rule in RANK_RULES:
-        assert signal_ranks(ajive_cli.fit(MICE, rank_rule=rule)) == [
-            view["rules"][rule] for view in record["views"]
-        ]
+        assert signal_ranks(ajive_cli.fit(MICE, rank_rule=rule)) == [view["rules"][rule] for view in record["views"]]
     shown = ajive("ranks", *MICE).stdout
     assert "█" in shown and "signal ranks 4,4 and joint rank 2" in shown
+
+
+@pytest.mark.parametrize("widths", [(8, 6), (7, 200), (200, 150, 8)])
+@pytest.mark.parametrize("r", [0, 2])
+def test_a_view_too_narrow_to_show_its_noise_can_still_share(widths, r):
+    ranks = [ajive_cli.fit(model(seed, 150, widths, r, [1] * len(widths))[0]).joint_rank for seed in range(10)]
+    assert np.mean(np.equal(ranks, r)) >= 0.9

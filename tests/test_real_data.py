@@ -14,10 +14,7 @@ BRCA = [
     for name in ("expression.csv.gz", "methylation.csv.gz", "mirna.csv.gz", "protein.csv")
 ]
 MORTALITY = [PUBLIC_DATA / "spanish_mortality" / f"{sex}.csv" for sex in ("male", "female")]
-ACC = [
-    PUBLIC_DATA / "tcga_miniacc" / f"{name}.csv"
-    for name in ("rnaseq", "copy_number", "rppa", "mutations", "mirna")
-]
+ACC = [PUBLIC_DATA / "tcga_miniacc" / f"{name}.csv" for name in ("rnaseq", "copy_number", "rppa", "mutations", "mirna")]
 FORMATS = PUBLIC_DATA / "formats"
 
 
@@ -48,9 +45,7 @@ def test_mvlearn_and_direct_svd_values(paths, signal, individual, cutoffs, spect
     assert list(record["thresholds"].values()) == pytest.approx(cutoffs, abs=0.02)
     record = fit_json(*paths, "--signal-ranks", signal, "--r", record["joint_rank"])
     assert record["joint_spectrum"][:3] == pytest.approx(spectrum, abs=1e-5)
-    assert list(read_table("ajive_out/principal_angles.csv").degrees[: len(angles)]) == pytest.approx(
-        angles, abs=1e-3
-    )
+    assert list(read_table("ajive_out/principal_angles.csv").degrees[: len(angles)]) == pytest.approx(angles, abs=1e-3)
     assert record["theta"] == pytest.approx(theta, abs=1e-5)
 
 
@@ -69,9 +64,7 @@ def test_breast_tumours_with_no_options():
 def test_new_tumours_fall_with_their_subtype():
     train, test = PUBLIC_DATA / "breast_tcga_train", PUBLIC_DATA / "breast_tcga_test"
     ajive("fit", *(train / f"{name}.csv" for name in ("mrna", "mirna", "protein")))
-    centroids = (
-        read_matrix("ajive_out/joint_scores.csv").groupby(read_matrix(train / "samples.csv").subtype).mean()
-    )
+    centroids = read_matrix("ajive_out/joint_scores.csv").groupby(read_matrix(train / "samples.csv").subtype).mean()
     scores = read_matrix(ajive("project", "ajive_out", test / "mrna.csv", test / "mirna.csv").stdout)
     nearest = scores.apply(lambda row: ((centroids - row) ** 2).sum(axis=1).idxmin(), axis=1)
     assert (nearest == read_matrix(test / "samples.csv").subtype[nearest.index]).mean() >= 0.88
@@ -81,9 +74,7 @@ def test_new_tumours_fall_with_their_subtype():
 @pytest.mark.parametrize(("samples", "count"), [("shared", 184), ("all", 200)])
 def test_leukaemia_scores_follow_ighv(samples, count):
     folder = PUBLIC_DATA / "cll_partial"
-    assert (
-        fit_json(folder / "drugs.csv", folder / "mutations.csv", "--samples", samples)["n_samples"] == count
-    )
+    assert fit_json(folder / "drugs.csv", folder / "mutations.csv", "--samples", samples)["n_samples"] == count
     scores = read_matrix("ajive_out/joint_scores.csv")
     ighv = read_matrix(folder / "samples.csv").IGHV.replace("NA", np.nan).astype(float)
     assert scores.corrwith(ighv).abs().max() >= 0.8

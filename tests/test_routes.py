@@ -45,13 +45,9 @@ def large(request):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_files_in_any_layout_stream_to_the_direct_answer(large, layout):
     (views, tables), (suffix, options) = large, LAYOUTS[layout]
-    result = fitted(
-        *save_all(tables, suffix, **options), "--r", 2, "--individual-ranks", "2,3", "--memory", "300MB"
-    )
+    result = fitted(*save_all(tables, suffix, **options), "--r", 2, "--individual-ranks", "2,3", "--memory", "300MB")
     assert distance_from_direct(result, views) < 1e-8
-    assert np.allclose(
-        result.views["a"].loadings, (views[0] - views[0].mean(axis=0)).T @ result.scores_of("a")
-    )
+    assert np.allclose(result.views["a"].loadings, (views[0] - views[0].mean(axis=0)).T @ result.scores_of("a"))
 
 
 def test_one_thread_gives_the_same_tables(large):
@@ -100,22 +96,16 @@ def test_ranks_from_the_estimated_spectrum_are_those_from_the_whole_one(cells, m
     exact = ajive_cli.fit(cells)
     assert distance_between(estimated, exact) < 1e-6
     assert estimated.diagnostics["thresholds"] == pytest.approx(exact.diagnostics["thresholds"], abs=0.01)
-    assert estimated.diagnostics["error"]["estimate"] == pytest.approx(
-        exact.diagnostics["error"]["estimate"], rel=0.02
-    )
+    assert estimated.diagnostics["error"]["estimate"] == pytest.approx(exact.diagnostics["error"]["estimate"], rel=0.02)
     assert np.abs(ajive_cli.project(estimated, cells) - estimated.joint_scores).max().max() < 1e-6
 
 
-@pytest.mark.parametrize(
-    "values", [np.linspace(2, 1, 900), np.r_[[5.0] * 40, np.zeros(860)], 0.8 ** np.arange(900)]
-)
+@pytest.mark.parametrize("values", [np.linspace(2, 1, 900), np.r_[[5.0] * 40, np.zeros(860)], 0.8 ** np.arange(900)])
 def test_lanczos_through_restarts_ties_and_decay(values):
     count = 40 if values[0] == 5 else 12
     vectors, spectrum = lanczos(lambda block: values[:, None] ** 2 * block, 900, lambda _: count)
     assert distance(vectors[:, :count], np.eye(900)[:, :count]) < 1e-6
-    assert (
-        np.allclose(spectrum[:count], values[:count]) and np.abs(spectrum - values).max() < 0.06 * values[0]
-    )
+    assert np.allclose(spectrum[:count], values[:count]) and np.abs(spectrum - values).max() < 0.06 * values[0]
 
 
 def test_the_budget_is_kept_for_a_file_larger_than_it():
@@ -147,9 +137,7 @@ def test_summaries_stand_in_for_their_views():
     )
     assert set(read_matrix(ajive("features", "ajive_out").stdout).index) == {"c"}
     assert "joint rank 2" in ajive("ranks", "site_a.h5", "site_b.h5").stdout
-    assert "shuffles the data" in refusal(
-        "fit", "site_a.h5", "c.h5", "--rank-rule", "permutation", "-o", "x", status=2
-    )
+    assert "shuffles the data" in refusal("fit", "site_a.h5", "c.h5", "--rank-rule", "permutation", "-o", "x", status=2)
     assert "--scale" in refusal("fit", "site_a.h5", "c.h5", "--scale", "-o", "x", status=2)
 
 
@@ -159,10 +147,7 @@ def test_summaries_of_tall_or_gappy_views_give_the_same_shared_basis():
     for path in save_all(tables, ".h5"):
         ajive_cli.summarize(path, f"site_{path}")
     whole, summarised = ajive_cli.fit(["a.h5", "b.h5"]), ajive_cli.fit(["site_a.h5", "site_b.h5"])
-    assert (
-        distance(whole.joint_scores, summarised.joint_scores) < 1e-8
-        and distance_between(whole, summarised) < 0.01
-    )
+    assert distance(whole.joint_scores, summarised.joint_scores) < 1e-8 and distance_between(whole, summarised) < 0.01
 
 
 def test_a_summary_is_not_subset_and_the_error_says_what_to_run():
@@ -190,9 +175,7 @@ def cluster():
             "--scheduler-file",
             "dask.json",
         ]
-        return subprocess.Popen(
-            [sys.executable, "-m", "dask", *arguments, *options], stderr=subprocess.DEVNULL
-        )
+        return subprocess.Popen([sys.executable, "-m", "dask", *arguments, *options], stderr=subprocess.DEVNULL)
 
     processes = [
         start("scheduler", "--port", "0"),
@@ -214,9 +197,7 @@ def test_dask_gives_the_same_result_even_if_a_worker_is_killed(cluster):
     tables["a"].iloc[::3, ::5] = np.nan
     paths = [save(tables["a"], "a.h5"), save(tables["b"], "b.csv")]
     expected = fitted(*paths)
-    run = subprocess.Popen(
-        [*AJIVE, "fit", *paths, "--scheduler", client.scheduler.address, "-o", "remote", "--quiet"]
-    )
+    run = subprocess.Popen([*AJIVE, "fit", *paths, "--scheduler", client.scheduler.address, "-o", "remote", "--quiet"])
     while min(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) < 3:
         assert run.poll() is None
         time.sleep(0.01)

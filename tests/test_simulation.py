@@ -47,14 +47,9 @@ def test_the_formats_hold_the_same_model_data():
         values = file["X"][()]
     assert np.array_equal(read_matrix("view2.csv"), values)
     assert anndata.read_h5ad("view2.h5ad").to_df().equals(read_matrix("view2.csv"))
-    v, u, w = (
-        truth(f"views/view2/{name}")
-        for name in ("joint_loadings", "individual_scores", "individual_loadings")
-    )
+    v, u, w = (truth(f"views/view2/{name}") for name in ("joint_loadings", "individual_scores", "individual_loadings"))
     assert (values - truth("joint_scores") @ v.T - u @ w.T).std() == pytest.approx(0.1, rel=0.03)
-    assert np.allclose(v.T @ w, 0.5 * 0.6 * np.eye(2)) and np.array_equal(
-        v, truth("views/view1/joint_loadings")
-    )
+    assert np.allclose(v.T @ w, 0.5 * 0.6 * np.eye(2)) and np.array_equal(v, truth("views/view1/joint_loadings"))
 
 
 def test_simulate_overwrites_nothing_without_force():
@@ -99,15 +94,7 @@ def test_the_example():
 
 def test_a_sweep_of_ones_own_shows_the_plateau_and_what_beats_it():
     model = ["--n", 20, "--d", 20, "--sigma", 0.03, "--loadings", "hard", "--trials", 2]
-    ajive(
-        "experiment",
-        "sweep",
-        "--vary",
-        "views=200,1600",
-        "--methods",
-        "ajive,refined,oracle,stacked,jive",
-        *model,
-    )
+    ajive("experiment", "sweep", "--vary", "views=200,1600", "--methods", "ajive,refined,oracle,stacked,jive", *model)
     errors = read_table("ajive_experiments/sweep.csv").pivot(index="value", columns="method", values="error")
     fall = errors.loc[1600] / errors.loc[200]
     assert fall["ajive"] > 0.8 and fall["stacked"] > 0.9 and fall["refined"] < 0.55

@@ -20,9 +20,7 @@ FORMULAS = {
 
 def counts(seed, n=100, abundance=0.5):
     rng = np.random.default_rng(seed)
-    return [
-        rng.poisson(np.exp(view / 4 + rng.normal(0, abundance, view.shape[1]))) for view in model(seed, n)[0]
-    ]
+    return [rng.poisson(np.exp(view / 4 + rng.normal(0, abundance, view.shape[1]))) for view in model(seed, n)[0]]
 
 
 @pytest.mark.parametrize("name", FORMULAS)
@@ -43,15 +41,11 @@ def test_top_and_constant_features_are_left_out_and_reported():
     tables = frames(model(2)[0])
     tables["a"]["flat"], tables["b"]["flat"] = 0.1, 1e6 + 0.1
     record = fit_json(*save_all(tables, ".csv"), "--top-features", "a=30")
-    first, second = (
-        {entry["reason"]: entry["labels"] for entry in view["left_out"]} for view in record["views"]
-    )
+    first, second = ({entry["reason"]: entry["labels"] for entry in view["left_out"]} for view in record["views"])
     assert second == {"constant": ["flat"]} and len(first["not among the 30 most variable"]) == 120
     top = tables["a"].var().nlargest(30).index
     assert set(read_matrix("ajive_out/views/a/joint_loadings.csv").index) == set(top)
-    assert (
-        distance_between(ajive_cli.load("ajive_out"), ajive_cli.fit([tables["a"][top], tables["b"]])) < 1e-8
-    )
+    assert distance_between(ajive_cli.load("ajive_out"), ajive_cli.fit([tables["a"][top], tables["b"]])) < 1e-8
 
 
 def test_raw_counts_are_refused_with_the_options_to_paste():
@@ -63,12 +57,7 @@ def test_raw_counts_are_refused_with_the_options_to_paste():
 @pytest.mark.parametrize("seed", range(5))
 def test_logs_percentages_and_calls_are_not_taken_for_counts(seed):
     raw = counts(seed, abundance=3)[0]
-    tame = [
-        np.log2(1 + raw),
-        100 * raw / raw.sum(axis=1, keepdims=True),
-        raw > 3,
-        1e4 + 500 * model(seed)[0][0],
-    ]
+    tame = [np.log2(1 + raw), 100 * raw / raw.sum(axis=1, keepdims=True), raw > 3, 1e4 + 500 * model(seed)[0][0]]
     assert len(ajive_cli.fit(tame).views) == 4
 
 
@@ -89,9 +78,7 @@ def test_a_transform_of_negative_values_is_refused():
 
 def test_a_constant_view_is_refused():
     save(labelled(np.ones((100, 4))), "flat.csv")
-    assert "flat.csv: no feature varies" in refusal(
-        "fit", save(labelled(model(5)[0][0]), "a.csv"), "flat.csv"
-    )
+    assert "flat.csv: no feature varies" in refusal("fit", save(labelled(model(5)[0][0]), "a.csv"), "flat.csv")
 
 
 def test_keep_fits_only_those_samples():

@@ -38,20 +38,16 @@ class Annotations:
 
 
 def lined_up(result: Result, columns: Columns, place: str, id_pattern: str | None = None) -> Annotations:
-    id_column, rows = _matched_rows(
-        result, columns, place, id_pattern or result.diagnostics["options"]["id_pattern"]
-    )
+    id_column, rows = _matched_rows(result, columns, place, id_pattern or result.diagnostics["options"]["id_pattern"])
     covariates = [
         _covariate(name, [None if row < 0 else cells[row] for row in rows.tolist()])
         for name, cells in columns.items()
         if name != id_column
     ]
-    return Annotations(covariates, [result.samples[row] for row in np.flatnonzero(rows < 0)])
+    return Annotations(covariates, [result.samples[row] for row in np.flatnonzero(rows < 0).tolist()])
 
 
-def _matched_rows(
-    result: Result, columns: Columns, place: str, pattern: str | None
-) -> tuple[str | None, Array]:
+def _matched_rows(result: Result, columns: Columns, place: str, pattern: str | None) -> tuple[str | None, Array]:
     """The column that holds most of the samples' ids, and each sample's row."""
     ids = {name: [cell or f"\0{row}" for row, cell in enumerate(cells)] for name, cells in columns.items()}
     first, count = next(iter(ids)), len(result.samples)
@@ -72,11 +68,7 @@ def _matched_rows(
     best = max(found, key=lambda name: (found[name] >= 0).sum())
     if (found[best] < 0).all():
         offer = prefix_pattern([result.samples, ids[first]])
-        remedy = (
-            f"Add {paste('--id-pattern', offer[0])}."
-            if offer
-            else "Use --id-pattern if a part of them agrees."
-        )
+        remedy = f"Add {paste('--id-pattern', offer[0])}." if offer else "Use --id-pattern if a part of them agrees."
         raise DataError(
             f"No column of {place} holds the fit's sample ids, such as {few(result.samples)}; its first has "
             f"{few(ids[first])}. {remedy}"

@@ -34,9 +34,7 @@ def associations(result: Result, covariates: Sequence[Covariate]) -> Association
                 test, effects, p = _test(
                     _subset_ranks(scores, order, known), values[known], covariate.levels is not None
                 )
-                rows += [
-                    (name, covariate.name, test, *pair) for name, *pair in zip(names, effects, p, strict=True)
-                ]
+                rows += [(name, covariate.name, test, *pair) for name, *pair in zip(names, effects, p, strict=True)]
     places = {name: place for place, name in enumerate(dict.fromkeys(row[0] for row in rows))}
     rows.sort(key=lambda row: places[row[0]])
     columns: list[Any] = [[row[index] for row in rows] for index in range(5)]
@@ -50,9 +48,7 @@ def _score_blocks(result: Result) -> Iterator[tuple[list[str], Array, Array]]:
     """Names, samples and scores of the components, in blocks that share their samples."""
     if result.joint_rank:
         yield numbered("joint", result.joint_rank), np.arange(len(result.samples)), result.joint_scores
-    for name, column in zip(
-        numbered("partial", result.partial_scores.shape[1]), result.partial_scores.T, strict=True
-    ):
+    for name, column in zip(numbered("partial", result.partial_scores.shape[1]), result.partial_scores.T, strict=True):
         yield [name], np.flatnonzero(~np.isnan(column)), column[~np.isnan(column), None]
     for view in result.views.values():
         if rank := view.individual_scores.shape[1]:
@@ -72,11 +68,7 @@ def _test(ranks: Array, values: Array, grouped: bool) -> tuple[str, Array, Array
     if not grouped:
         other = (np.cumsum(sizes) - (sizes - 1) / 2)[codes] - (n + 1) / 2
         rho = other @ ranks / np.sqrt(spread * (other @ other))
-        return (
-            "spearman",
-            rho,
-            2 * stdtr(n - 2, -np.abs(rho) * np.sqrt((n - 2) / np.maximum(1 - rho**2, 1e-300))),
-        )
+        return ("spearman", rho, 2 * stdtr(n - 2, -np.abs(rho) * np.sqrt((n - 2) / np.maximum(1 - rho**2, 1e-300))))
     sums = np.array([np.bincount(codes, column) for column in ranks.T]).T
     if len(sizes) == 2:
         z = np.maximum(np.abs(sums[1]) - 0.5, 0) / np.sqrt(spread * sizes.prod() / (n * (n - 1)))

@@ -7,14 +7,14 @@ import numpy as np
 
 from ajive_cli import progress
 from ajive_cli.analysis.alignment import aligned_blocks, block_widths
-from ajive_cli.linalg import workers
 from ajive_cli.linalg.dense import left_singular, orthonormal
 from ajive_cli.linalg.source import Array
 from ajive_cli.options import Options
 from ajive_cli.result import Result
-from ajive_cli.separation import Blueprint, repeat
-from ajive_cli.signals import Signals
-from ajive_cli.stage_one import Summarised
+from ajive_cli.runtime import workers
+from ajive_cli.stages.per_view import Summarised
+from ajive_cli.stages.separation import Blueprint, repeat
+from ajive_cli.stages.signals import Signals
 from ajive_cli.summary import ViewSummary
 
 #: Singular vectors past the signal that a resample may draw on.
@@ -37,13 +37,9 @@ def bootstrapped(result: Result, views: Sequence[Summarised], options: Options) 
     scores = [result.scores_of(name) for name in result.views]
 
     def draw(number: int) -> _Draw:
-        return _draw(
-            result, views, factors, scores, blueprint, np.random.default_rng([options.seed, 3, number])
-        )
+        return _draw(result, views, factors, scores, blueprint, np.random.default_rng([options.seed, 3, number]))
 
-    cells = sum(
-        max(view.prepared.matrix.shape) * (own.shape[1] + 1) for view, own in zip(views, scores, strict=True)
-    )
+    cells = sum(max(view.prepared.matrix.shape) * (own.shape[1] + 1) for view, own in zip(views, scores, strict=True))
     step, stability = max(1, _CELLS_AT_ONCE // cells), []
     moments = [(_Spread(), _Spread()) for _ in views]
     for start in range(0, count, step):
@@ -92,13 +88,8 @@ def _draw(
     n, centred = len(result.samples), views[0].summary.centred
     chosen = np.sort(rng.integers(n, size=n))
     held = [np.flatnonzero(np.isin(chosen, part.rows)) for part in result.views.values()]
-    own = [
-        np.searchsorted(part.rows, chosen[places])
-        for part, places in zip(result.views.values(), held, strict=True)
-    ]
-    summaries = [
-        _resampled(view, *factor, rows) for view, factor, rows in zip(views, factors, own, strict=True)
-    ]
+    own = [np.searchsorted(part.rows, chosen[places]) for part, places in zip(result.views.values(), held, strict=True)]
+    summaries = [_resampled(view, *factor, rows) for view, factor, rows in zip(views, factors, own, strict=True)]
     ranks = [min(view.rank, summary.basis.shape[1]) for view, summary in zip(views, summaries, strict=True)]
     again = repeat(
         Signals.of(summaries, ranks, n, [None if len(places) == n else places for places in held]), blueprint
@@ -106,9 +97,7 @@ def _draw(
     parts = []
     for index, (name, original, rows) in enumerate(zip(result.views, scores, own, strict=True)):
         target = original[rows] - centred * original[rows].mean(axis=0)
-        basis, triangle = np.linalg.qr(
-            aligned_blocks(again.blocks(index), target, block_widths(result, name))
-        )
+        basis, triangle = np.linalg.qr(aligned_blocks(again.blocks(index), target, block_widths(result, name)))
         summed = np.zeros(original.shape)
         np.add.at(summed, rows, basis)
         parts.append((np.bincount(rows, minlength=len(original)), summed, triangle))

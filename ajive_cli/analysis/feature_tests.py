@@ -15,7 +15,6 @@ from ajive_cli import progress
 from ajive_cli.analysis.alignment import aligned_blocks, block_widths
 from ajive_cli.analysis.multiple_testing import benjamini_hochberg
 from ajive_cli.errors import DataError
-from ajive_cli.linalg import workers
 from ajive_cli.linalg.decompose import Decomposition, decompose, nonzero
 from ajive_cli.linalg.dense import EPSILON
 from ajive_cli.linalg.krylov import lanczos
@@ -25,8 +24,9 @@ from ajive_cli.linalg.tile import Tile
 from ajive_cli.prepare.prepared import Prepared
 from ajive_cli.prepare.values import gram_in_survey
 from ajive_cli.result import Result, ViewResult
-from ajive_cli.separation import Blueprint, repeat
-from ajive_cli.signals import Signals
+from ajive_cli.runtime import workers
+from ajive_cli.stages.separation import Blueprint, repeat
+from ajive_cli.stages.signals import Signals
 from ajive_cli.summary import ViewSummary
 
 FOLDS = 10
@@ -52,9 +52,7 @@ def feature_tests(result: Result, views: Sequence[Prepared]) -> Iterator[Feature
             folds = np.empty(len(part.features), dtype=int)
             folds[sorted(range(len(folds)), key=part.features.__getitem__)] = np.arange(len(folds)) % FOLDS
             refit = partial(_left_out_scores, result, summaries, index)
-            p = _p_values(
-                view, folds, list(map(refit, _without_each_fold(view, part, folds))), summaries[index]
-            )
+            p = _p_values(view, folds, list(map(refit, _without_each_fold(view, part, folds))), summaries[index])
             p = np.pad(p, ((0, 0), (0, len(part.components) - p.shape[1])), constant_values=np.nan)
             yield FeatureTests(part, p, np.column_stack([benjamini_hochberg(column) for column in p.T]))
 
@@ -62,9 +60,7 @@ def feature_tests(result: Result, views: Sequence[Prepared]) -> Iterator[Feature
 def _stored_summary(result: Result, view: ViewResult) -> ViewSummary:
     spectrum = view.spectrum / view.spectrum[0]
     n_features, centred = result.described(view.name)["n_features"], result.diagnostics["options"]["center"]
-    return ViewSummary(
-        view.signal_basis, spectrum, n_features, float(spectrum @ spectrum), centred, len(spectrum)
-    )
+    return ViewSummary(view.signal_basis, spectrum, n_features, float(spectrum @ spectrum), centred, len(spectrum))
 
 
 def _without_each_fold(view: Prepared, part: ViewResult, folds: Array) -> list[Decomposition]:
@@ -75,17 +71,12 @@ def _without_each_fold(view: Prepared, part: ViewResult, folds: Array) -> list[D
     if not gram_in_survey(matrix) or n > _MOST_SAMPLES_AT_ONCE:
         matrix = matrix.cached()
         rests = (matrix.with_columns(np.flatnonzero(folds != fold)) for fold in range(count))
-        return [
-            decompose(rest, lambda values: min(rank, len(values)), view.rounding, start=start)
-            for rest in rests
-        ]
+        return [decompose(rest, lambda values: min(rank, len(values)), view.rounding, start=start) for rest in rests]
     grams = total(matrix.map(partial(_fold_grams, folds, count), FEATURES, dense=True))
     whole = grams.sum(axis=0)
 
     def solve(gram: Array) -> Decomposition:
-        basis, values = lanczos(
-            (whole - gram).__matmul__, n, lambda _: min(rank, n - 1), start, tolerance=1e-5
-        )
+        basis, values = lanczos((whole - gram).__matmul__, n, lambda _: min(rank, n - 1), start, tolerance=1e-5)
         return Decomposition(basis, nonzero(values, (n, d), values[0] * np.sqrt(n * EPSILON)))
 
     return list(workers.current().map(solve, list(grams)))
@@ -100,30 +91,20 @@ def _fold_grams(folds: Array, count: int, tile: Tile) -> Array:
     return grams
 
 
-def _left_out_scores(
-    result: Result, summaries: Sequence[ViewSummary], index: int, found: Decomposition
-) -> Array:
+def _left_out_scores(result: Result, summaries: Sequence[ViewSummary], index: int, found: Decomposition) -> Array:
     """The view's scores from a fit in which `found` stands for it, turned to face the real ones."""
     parts, blueprint = list(result.views.values()), Blueprint.of(result)
-    summaries, ranks, name = (
-        list(summaries),
-        [part.signal_basis.shape[1] for part in parts],
-        parts[index].name,
-    )
+    summaries, ranks, name = (list(summaries), [part.signal_basis.shape[1] for part in parts], parts[index].name)
     widths, whole = block_widths(result, name), summaries[index]
     count = min(found.basis.shape[1], len(found.spectrum), len(whole.spectrum))
     if count:
         spectrum = np.concatenate([found.spectrum[:count] / found.spectrum[0], whole.spectrum[count:]])
-        summaries[index] = replace(
-            whole, basis=found.basis[:, :count], spectrum=np.minimum.accumulate(spectrum)
-        )
+        summaries[index] = replace(whole, basis=found.basis[:, :count], spectrum=np.minimum.accumulate(spectrum))
     if count < ranks[index]:
         # The view has as many components as features: its own ones are the features, and cannot be tested.
         ranks[index] = count
         widths[-1] = 0
-    individual_ranks = blueprint.individual_ranks * (
-        (np.arange(len(parts)) == index) | (blueprint.method == "jive")
-    )
+    individual_ranks = blueprint.individual_ranks * ((np.arange(len(parts)) == index) | (blueprint.method == "jive"))
     individual_ranks[index] = widths[-1]
     rows = [None if len(part.rows) == len(result.samples) else part.rows for part in parts]
     signals = Signals.of(summaries, ranks, len(result.samples), rows)
@@ -131,9 +112,7 @@ def _left_out_scores(
         blueprint = replace(blueprint, method="ajive")
     blocks = repeat(signals, replace(blueprint, individual_ranks=individual_ranks)).blocks(index)
     if [block.shape[1] for block in blocks] != widths:
-        raise DataError(
-            f"View {name!r} has too few features to leave any out and still find its shared components."
-        )
+        raise DataError(f"View {name!r} has too few features to leave any out and still find its shared components.")
     return aligned_blocks(blocks, result.scores_of(name)[:, : sum(widths)], widths)
 
 
@@ -142,9 +121,7 @@ def _p_values(view: Prepared, folds: Array, scores: Sequence[Array], summary: Vi
     count = min(own.shape[1] for own in scores)
     bases, triangles = np.linalg.qr(np.array([own[:, :count] for own in scores]))
     projections = np.zeros((len(folds), count))
-    for columns, part in view.matrix.map(
-        partial(_own_fold_products, folds, np.hstack(list(bases)), len(bases))
-    ):
+    for columns, part in view.matrix.map(partial(_own_fold_products, folds, np.hstack(list(bases)), len(bases))):
         projections[columns] += part
     freedom = view.counts - summary.centred - count
     residual = np.maximum(view.squares - (projections**2).sum(axis=1), EPSILON * view.squares)

@@ -50,13 +50,9 @@ def projected(result: Result, views: Sequence[View], matching: Matching) -> Proj
         if pattern.any():
             parts = [result.views[view.name] for view, present in zip(views, pattern, strict=True) if present]
             chosen = which.ravel() == number
-            scores[chosen] = _calibrated(
-                result, parts, weights[pattern], sums[chosen] / weights[pattern].sum()
-            )
+            scores[chosen] = _calibrated(result, parts, weights[pattern], sums[chosen] / weights[pattern].sum())
     incomplete = [matching.samples[row] for row in np.flatnonzero(held.any(axis=1) & ~held.all(axis=1))]
-    return Projection(
-        matching.samples, scores, {name: own for name, own in lacking.items() if own}, incomplete
-    )
+    return Projection(matching.samples, scores, {name: own for name, own in lacking.items() if own}, incomplete)
 
 
 def _calibrated(result: Result, parts: Sequence[ViewResult], weights: Array, means: Array) -> Array:
@@ -64,14 +60,9 @@ def _calibrated(result: Result, parts: Sequence[ViewResult], weights: Array, mea
 
     Otherwise it is mapped to the joint scores by the regression that fits the training samples.
     """
-    if weights.sum() > 1 - 1e-9 or any(
-        len(view.rows) < len(result.samples) for view in result.views.values()
-    ):
+    if weights.sum() > 1 - 1e-9 or any(len(view.rows) < len(result.samples) for view in result.views.values()):
         return means
-    training = (
-        sum(weight * part.own_joint_scores for weight, part in zip(weights, parts, strict=True))
-        / weights.sum()
-    )
+    training = sum(weight * part.own_joint_scores for weight, part in zip(weights, parts, strict=True)) / weights.sum()
     return means @ np.linalg.lstsq(training, result.joint_scores)[0]
 
 
@@ -99,9 +90,7 @@ def _own_scores(result: Result, view: View, matrix: Matrix) -> tuple[Array, Arra
 def _matched_features(view: View, part: ViewResult, record: dict) -> tuple[Array, Array]:
     """Ascending columns of the new view, and their places among the fitted features."""
     names, places = feature_names(view), {name: place for place, name in enumerate(part.features)}
-    width = len(places) + sum(
-        len(entry["labels"]) for entry in record["left_out"] if entry["kind"] == "feature"
-    )
+    width = len(places) + sum(len(entry["labels"]) for entry in record["left_out"] if entry["kind"] == "feature")
     if view.features is None:
         if len(names) != width:
             raise DataError(
@@ -110,21 +99,18 @@ def _matched_features(view: View, part: ViewResult, record: dict) -> tuple[Array
             )
         if width == len(places):
             return np.arange(width), np.arange(width)
-    pairs = np.array(
-        [(column, places[name]) for column, name in enumerate(names) if name in places], dtype=int
-    )
+    pairs = np.array([(column, places[name]) for column, name in enumerate(names) if name in places], dtype=int)
     if len(pairs) < (1 - MOST_LACKING_SHARE) * len(places):
         absent = sorted(set(places) - set(names), key=places.__getitem__)
         raise DataError(
-            f"{view.place} lacks {len(absent):,} of the {len(places):,} features of view {part.name!r} ({few(absent)}); "
-            f"at most {MOST_LACKING_SHARE:.0%} may be absent. Fit again on the features that both data sets have."
+            f"{view.place} lacks {len(absent):,} of the {len(places):,} features of view {part.name!r} "
+            f"({few(absent)}); at most {MOST_LACKING_SHARE:.0%} may be absent. "
+            "Fit again on the features that both data sets have."
         )
     return pairs[:, 0], pairs[:, 1]
 
 
-def _through_gaps(
-    matrix: Matrix, part: ViewResult, fitted: Array, absent: Array, noise: float, gappy: bool
-) -> Array:
+def _through_gaps(matrix: Matrix, part: ViewResult, fitted: Array, absent: Array, noise: float, gappy: bool) -> Array:
     """Predict what a sample lacks from the fit's loadings and what it has, then score the completed sample."""
     directions, strengths, _ = np.linalg.svd(part.loadings, full_matrices=False)
     shrinkage = np.maximum(0, 1 - (noise / np.maximum(strengths, 1e-300)) ** 2 * len(part.rows))

@@ -13,6 +13,7 @@ from ajive_cli.analysis.annotations import Covariate, lined_up
 from ajive_cli.api.arguments import PathLike, as_result, last_of, refuse_inputs
 from ajive_cli.budget import running
 from ajive_cli.errors import DataError, Notice, UsageError, few
+from ajive_cli.jobs.reopening import new_views, reopened
 from ajive_cli.options import ReadOptions
 from ajive_cli.output.csv_text import Table, file_name
 from ajive_cli.output.folder import REPORT
@@ -20,7 +21,6 @@ from ajive_cli.output.narrative import counted
 from ajive_cli.output.staging import whole_file, whole_files
 from ajive_cli.prepare.matching import match_samples
 from ajive_cli.readers import read_annotations
-from ajive_cli.reopening import new_views, reopened
 from ajive_cli.result import Result, numbered
 
 if TYPE_CHECKING:
@@ -71,19 +71,11 @@ def report(
     loaded, colours = as_result(result), [color_by] if isinstance(color_by, str) else color_by
     if colours and annotations is None:
         raise UsageError("--color-by names a column of the annotations: give the table too.")
-    home = (
-        Path()
-        if isinstance(result, Result)
-        else Path(result)
-        if Path(result).is_dir()
-        else Path(result).parent
-    )
+    home = Path() if isinstance(result, Result) else Path(result) if Path(result).is_dir() else Path(result).parent
     target = home / REPORT if out is None else Path(out)
     refuse_inputs(target, loaded, result, annotations)
     with ExitStack() as writing:
-        path = writing.enter_context(
-            whole_file(target, force or (out is None and not isinstance(result, Result)))
-        )
+        path = writing.enter_context(whole_file(target, force or (out is None and not isinstance(result, Result))))
         rendered = render(loaded, _covariates(loaded, annotations, id_pattern), colours)
         path.write_bytes(rendered.page)
         if figures is not None:
@@ -134,9 +126,7 @@ def association_table(result: Result | PathLike, table: Any, id_pattern: str | N
     if found.skipped and len(found.table["p"]):
         _notice(f"Not tested, being constant, nearly empty or an identifier: {few(found.skipped, 6)}.")
     elif not len(found.table["p"]):
-        _notice(
-            "Nothing could be tested: the fit has no components, or the table no column that varies and is no identifier."
-        )
+        _notice("Nothing could be tested: the fit has no components, or the table has only constants and identifiers.")
     return found.table
 
 
@@ -172,12 +162,9 @@ def projection_table(result: Result | PathLike, views: Any, **options: Any) -> T
         )
     if found.incomplete:
         _notice(f"Not in every view given, and scored from those that hold them: {few(found.incomplete)}.")
-    if empty := [found.samples[row] for row in np.flatnonzero(np.isnan(found.scores[:, 0]))]:
+    if empty := [found.samples[row] for row in np.flatnonzero(np.isnan(found.scores[:, 0])).tolist()]:
         _notice(f"Too few values to score: {few(empty)}.")
-    return {
-        "sample": found.samples,
-        **dict(zip(numbered("joint", loaded.joint_rank), found.scores.T, strict=True)),
-    }
+    return {"sample": found.samples, **dict(zip(numbered("joint", loaded.joint_rank), found.scores.T, strict=True))}
 
 
 def _covariates(result: Result, table: Any, id_pattern: str | None) -> Sequence[Covariate]:
@@ -186,18 +173,14 @@ def _covariates(result: Result, table: Any, id_pattern: str | None) -> Sequence[
     place = os.fspath(table) if isinstance(table, str | os.PathLike) else "the annotation table"
     found = lined_up(result, read_annotations(table), place, ReadOptions(id_pattern=id_pattern).id_pattern)
     if found.unmatched:
-        _notice(
-            f"{place} lacks {counted(len(found.unmatched), 'sample')} of the fit: {few(found.unmatched)}."
-        )
+        _notice(f"{place} lacks {counted(len(found.unmatched), 'sample')} of the fit: {few(found.unmatched)}.")
     return found.covariates
 
 
 def _views_with_data(result: Result) -> list[str]:
     names = [name for name, view in result.views.items() if view.features]
     if not names:
-        raise DataError(
-            "Every view of this fit was a summary, and this needs the data. Fit again with a view's data."
-        )
+        raise DataError("Every view of this fit was a summary, and this needs the data. Fit again with a view's data.")
     if len(names) < len(result.views):
         _notice(f"Left out, being summaries: {few([name for name in result.views if name not in names])}.")
     return names

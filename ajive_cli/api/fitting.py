@@ -34,9 +34,7 @@ def fit(
     """
     settings, resources = Options.taken_from(options), last_of(options)
     if report and out is None:
-        raise UsageError(
-            "report=True writes into the result folder: give out= too, or call ajive_cli.report."
-        )
+        raise UsageError("report=True writes into the result folder: give out= too, or call ajive_cli.report.")
     # The folder is claimed first, so that a long fit does not end in a refusal to write it.
     with _claimed(out, force) as scratch, running(resources) as budget:
         result = pipeline.fit(views, settings, budget)
@@ -50,9 +48,7 @@ def load(result: PathLike) -> Result:
     return read_result(result)
 
 
-def save(
-    result: Result, out: PathLike, *, force: bool = False, tables: bool = True, report: bool = False
-) -> None:
+def save(result: Result, out: PathLike, *, force: bool = False, tables: bool = True, report: bool = False) -> None:
     """Write a result folder, as ``ajive fit`` does."""
     with whole_folder(Path(out), folder.is_own, force) as scratch:
         _write(scratch, result, tables, report, processes=1)
@@ -60,7 +56,7 @@ def save(
 
 def choose_ranks(views: Any, **options: Any) -> dict[str, Any]:
     """Rank selection alone: what ``ajive ranks --json`` prints."""
-    from ajive_cli.rank_survey import survey_ranks
+    from ajive_cli.jobs.rank_survey import survey_ranks
 
     settings, resources = Options.taken_from(options), last_of(options)
     if settings.method != Options().method:
@@ -71,7 +67,7 @@ def choose_ranks(views: Any, **options: Any) -> dict[str, Any]:
 
 def inspect(views: Any, **options: Any) -> list[dict[str, Any]]:
     """What files hold and how they would be read: what ``ajive inspect --json`` prints."""
-    from ajive_cli import inspection
+    from ajive_cli.jobs import inspection
 
     reading = ReadOptions.taken_from(options)
     with running(last_of(options)) as budget:
@@ -80,18 +76,16 @@ def inspect(views: Any, **options: Any) -> list[dict[str, Any]]:
 
 def shared_ids(views: Any, **options: Any) -> Sequence[str]:
     """The ids of the samples that every view has."""
-    from ajive_cli import inspection
+    from ajive_cli.jobs import inspection
 
     reading = ReadOptions.taken_from(options)
     with running(last_of(options)) as budget:
         return inspection.shared_ids(views, reading, budget)
 
 
-def summarize(
-    view: Any, out: PathLike, *, vectors: int | None = None, force: bool = False, **options: Any
-) -> None:
+def summarize(view: Any, out: PathLike, *, vectors: int | None = None, force: bool = False, **options: Any) -> None:
     """Write one view's stage 1 as a small file that `fit` takes in the view's place."""
-    from ajive_cli import summarising
+    from ajive_cli.jobs import summarising
 
     settings = Options(
         ranks=RankOptions(rank_rule=options.pop("rank_rule", None)),

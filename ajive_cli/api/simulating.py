@@ -36,15 +36,9 @@ def experiment(
     if name not in EXPERIMENTS:
         raise UsageError(f"No experiment is named {name!r}. Choose from {', '.join(EXPERIMENTS)}.")
     settings = [flag_of(key) for key in options if key in (*vars(Model()), "vary", "methods")]
-    sweep, model, seed = (
-        SweepOptions.taken_from(options),
-        Model.taken_from(options),
-        Seed.taken_from(options).seed,
-    )
+    sweep, model, seed = (SweepOptions.taken_from(options), Model.taken_from(options), Seed.taken_from(options).seed)
     if name != "sweep" and settings:
-        raise UsageError(
-            f"{name} runs at the paper's settings. To set {few(settings)}, use `ajive experiment sweep`."
-        )
+        raise UsageError(f"{name} runs at the paper's settings. To set {few(settings)}, use `ajive experiment sweep`.")
     if name == "sweep" and sweep.vary is None:
         raise UsageError("A sweep needs a parameter and its values, such as --vary sigma=0.001,0.01,0.1.")
     own = None if sweep.vary is None else experiments.own_panel(sweep.vary, model, sweep.methods)

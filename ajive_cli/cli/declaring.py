@@ -25,9 +25,7 @@ TableOut = Annotated[
 ]
 Annotations = Annotated[
     str | None,
-    typer.Option(
-        "--annotations", metavar="TABLE", help="A table about the samples, or an AnnData for its obs."
-    ),
+    typer.Option("--annotations", metavar="TABLE", help="A table about the samples, or an AnnData for its obs."),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace earlier output.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no summary and no progress.")]

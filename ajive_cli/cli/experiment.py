@@ -14,9 +14,9 @@ from ajive_cli.simulation.settings import EXPERIMENTS, Model, SweepOptions
 @command(SweepOptions, Model, Seed, Resources, without=("memory", "scheduler"))
 def experiment(
     name: Annotated[str, typer.Argument(metavar="NAME", help=f"One of {', '.join(EXPERIMENTS)}.")],
-    out: Annotated[
-        Path, typer.Option("--out", "-o", metavar="DIR", help="For NAME.csv and NAME.svg.")
-    ] = Path("ajive_experiments"),
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="For NAME.csv and NAME.svg.")] = Path(
+        "ajive_experiments"
+    ),
     force: Force = False,
     quiet: Quiet = False,
     **options: Any,
@@ -28,8 +28,13 @@ def experiment(
     if quiet:
         return
     rows = [
-        (curve.panel, curve.parameter, curve.label, f"{curve.errors[0]:.2g} → {curve.errors[-1]:.2g}")
-        + tuple("-" if slope is None else f"{slope:.2f}" for slope in (curve.slope, curve.expected_slope))
+        (
+            curve.panel,
+            curve.parameter,
+            curve.label,
+            f"{curve.errors[0]:.2g} → {curve.errors[-1]:.2g}",
+            *("-" if slope is None else f"{slope:.2f}" for slope in (curve.slope, curve.expected_slope)),
+        )
         for curve in curves
     ]
     console = terminal.console()

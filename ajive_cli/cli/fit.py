@@ -7,33 +7,19 @@ import typer
 
 from ajive_cli.cli import terminal
 from ajive_cli.cli.declaring import Quiet, Views, command
-from ajive_cli.options import (
-    MethodOptions,
-    RankOptions,
-    ReadOptions,
-    Resources,
-    SampleOptions,
-    Seed,
-    ValueOptions,
-)
+from ajive_cli.options import MethodOptions, RankOptions, ReadOptions, Resources, SampleOptions, Seed, ValueOptions
 
 
 @command(RankOptions, MethodOptions, Seed, ReadOptions, SampleOptions, ValueOptions, Resources)
 def fit(
     views: Views,
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The result folder.")] = Path(
-        "ajive_out"
-    ),
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The result folder.")] = Path("ajive_out"),
     force: Annotated[
         bool, typer.Option("--force", help="Replace ajive's own files in a folder that is not empty.")
     ] = False,
-    no_tables: Annotated[
-        bool, typer.Option("--no-tables", help="Write only result.h5 and diagnostics.json.")
-    ] = False,
+    no_tables: Annotated[bool, typer.Option("--no-tables", help="Write only result.h5 and diagnostics.json.")] = False,
     report: Annotated[bool, typer.Option("--report", help="Write report.html too.")] = False,
-    json: Annotated[
-        bool, typer.Option("--json", help="Print the diagnostics in place of the summary.")
-    ] = False,
+    json: Annotated[bool, typer.Option("--json", help="Print the diagnostics in place of the summary.")] = False,
     quiet: Quiet = False,
     **options: Any,
 ) -> None:
@@ -56,16 +42,8 @@ def _show_summary(record: dict[str, Any], out: Path) -> None:
         console.print(sentence)
     console.print()
     parts = ("joint", *["partial"] * bool(record.get("partial")), "individual", "residual")
-    header = (
-        "view",
-        "features",
-        "signal\nrank",
-        "individual\nrank",
-        *(f"{part}\nvariance" for part in parts),
-    )
-    terminal.show_table(
-        console, (*header, "noise\nsd", "SNR"), [_row(view, parts) for view in record["views"]]
-    )
+    header = ("view", "features", "signal\nrank", "individual\nrank", *(f"{part}\nvariance" for part in parts))
+    terminal.show_table(console, (*header, "noise\nsd", "SNR"), [_row(view, parts) for view in record["views"]])
     console.print()
     if any(view["individual_rank"] for view in record["views"]):
         console.print(

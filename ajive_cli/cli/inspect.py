@@ -10,9 +10,7 @@ from ajive_cli.cli.declaring import Json, Views, command
 from ajive_cli.errors import UsageError, few
 from ajive_cli.options import ReadOptions, Resources
 
-_SharedIds = Annotated[
-    bool, typer.Option("--shared-ids", help="Print the ids that all the views have, for --keep.")
-]
+_SharedIds = Annotated[bool, typer.Option("--shared-ids", help="Print the ids that all the views have, for --keep.")]
 
 
 @command(ReadOptions, Resources)
@@ -37,21 +35,14 @@ def _show(views: list[dict[str, Any]]) -> None:
             view["name"],
             view["format"] + ", sparse" * view["sparse"],
             view["samples_in"],
-            *(
-                "-" if view[key] is None else f"{view[key]:,}"
-                for key in ("n_samples", "n_features", "n_missing")
-            ),
+            *("-" if view[key] is None else f"{view[key]:,}" for key in ("n_samples", "n_features", "n_missing")),
             "-" if view["sum"] is None else f"{view['sum']:.10g}",
         )
         for view in views
     ]
-    terminal.show_table(
-        console, ("view", "format", "samples in", "samples", "features", "missing", "sum"), rows, 3
-    )
+    terminal.show_table(console, ("view", "format", "samples in", "samples", "features", "missing", "sum"), rows, 3)
     for view in views[: terminal.MOST_ROWS]:
-        console.print(
-            f"\n{view['name']}: {view['path']}" + (f"::{view['key']}" if view["key"] else ""), style="bold"
-        )
+        console.print(f"\n{view['name']}: {view['path']}" + (f"::{view['key']}" if view["key"] else ""), style="bold")
         for line in _details(view):
             console.print(f"  {line}")
 

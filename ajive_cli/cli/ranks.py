@@ -28,34 +28,22 @@ def _show(record: dict[str, Any]) -> None:
     console = terminal.console()
     for view in record["views"][:_MOST_PLOTS]:
         rank, values = view["signal_rank"], view["singular_values"]
-        console.print(
-            f"{view['name']}: signal rank {rank}; singular values from {values[0]:.3g} down", style="bold"
-        )
+        console.print(f"{view['name']}: signal rank {rank}; singular values from {values[0]:.3g} down", style="bold")
         shown = values[: min(max(_LEAST_WIDTH, 2 * rank), _MOST_WIDTH)]
         stretch = 2 if len(shown) <= _MOST_WIDTH // 2 else 1
         for line in _bars(shown, stretch):
             console.print(line[: rank * stretch], style="blue", end="")
             console.print(line[rank * stretch :].rstrip(), style="dim")
-        console.print(
-            "^" * min(rank, len(shown)) * stretch + (" signal\n" if rank else "no signal\n"), style="blue"
-        )
+        console.print("^" * min(rank, len(shown)) * stretch + (" signal\n" if rank else "no signal\n"), style="blue")
     rows = [
-        (view["name"], *("-" if rank is None else rank for rank in view["rules"].values()))
-        for view in record["views"]
+        (view["name"], *("-" if rank is None else rank for rank in view["rules"].values())) for view in record["views"]
     ]
     terminal.show_table(console, ("signal rank by rule", *RANK_RULES), rows)
     console.print()
-    rows = [
-        (row["from"], _listed(row["signal_ranks"]), *row["joint_rank"].values())
-        for row in record["joint_ranks"]
-    ]
-    terminal.show_table(
-        console, ("joint rank by rule", "at signal ranks", *JOINT_RULES), rows, text_columns=2
-    )
+    rows = [(row["from"], _listed(row["signal_ranks"]), *row["joint_rank"].values()) for row in record["joint_ranks"]]
+    terminal.show_table(console, ("joint rank by rule", "at signal ranks", *JOINT_RULES), rows, text_columns=2)
     chosen = _listed([view["signal_rank"] for view in record["views"]])
-    console.print(
-        f"\najive fit would use signal ranks {chosen} and joint rank {record['joint_rank']}.", style="bold"
-    )
+    console.print(f"\najive fit would use signal ranks {chosen} and joint rank {record['joint_rank']}.", style="bold")
 
 
 def _bars(values: Sequence[float], stretch: int) -> Iterator[str]:

@@ -16,9 +16,7 @@ def report(
     annotations: Annotations = None,
     color_by: Annotated[
         list[str] | None,
-        typer.Option(
-            "--color-by", metavar="COLUMN", help="Colour the scores by this. Default: the two that fit best."
-        ),
+        typer.Option("--color-by", metavar="COLUMN", help="Colour the scores by this. Default: the two that fit best."),
     ] = None,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", metavar="FILE", help="Default: RESULT/report.html.")

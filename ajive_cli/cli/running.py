@@ -40,9 +40,7 @@ def _fail(failure: BaseException) -> NoReturn:
     elif isinstance(failure, MemoryError):
         message = "out of memory. Give --memory what this job may really use, and ajive will keep to it or say why not."
     else:
-        message = (
-            f"unexpected {type(failure).__name__}: {failure}. Please report this, with the output of --debug."
-        )
+        message = f"unexpected {type(failure).__name__}: {failure}. Please report this, with the output of --debug."
     print(f"Error: {message}", file=sys.stderr)
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.exit(_BAD_USAGE if isinstance(failure, UsageError) else _BAD_DATA)

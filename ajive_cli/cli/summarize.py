@@ -13,19 +13,14 @@ _NOT_FOR_ONE_VIEW = ("r", "signal_ranks", "individual_ranks", "joint_rule", "max
 _Vectors = Annotated[
     int | None,
     typer.Option(
-        "--vectors",
-        metavar="N",
-        min=1,
-        help="Singular vectors to store. Fewer reveal less, and limit the rank.",
+        "--vectors", metavar="N", min=1, help="Singular vectors to store. Fewer reveal less, and limit the rank."
     ),
 ]
 
 
 @command(ReadOptions, SampleOptions, ValueOptions, RankOptions, Resources, without=_NOT_FOR_ONE_VIEW)
 def summarize(
-    view: Annotated[
-        str, typer.Argument(metavar="VIEW", help="A file of samples × features, as [NAME=]PATH[::KEY].")
-    ],
+    view: Annotated[str, typer.Argument(metavar="VIEW", help="A file of samples × features, as [NAME=]PATH[::KEY].")],
     out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The summary file.")],
     vectors: _Vectors = None,
     force: Force = False,
@@ -35,6 +30,4 @@ def summarize(
     from ajive_cli.api import fitting
 
     fitting.summarize(view, out, vectors=vectors, force=force, **options)
-    terminal.say(
-        f"Wrote {out}. It holds the sample ids and their principal component scores, and no features."
-    )
+    terminal.say(f"Wrote {out}. It holds the sample ids and their principal component scores, and no features.")

@@ -28,12 +28,7 @@ def progress_shown(wanted: bool) -> Iterator[None]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-    )
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
     task = bar.add_task("Starting", total=None)
 
@@ -60,9 +55,7 @@ def console() -> "Console":
     return Results(markup=False, emoji=False, highlight=False, width=width)
 
 
-def show_table(
-    out: "Console", header: Sequence[str], rows: Sequence[Sequence[object]], text_columns: int = 1
-) -> None:
+def show_table(out: "Console", header: Sequence[str], rows: Sequence[Sequence[object]], text_columns: int = 1) -> None:
     from rich.table import Table
 
     table = Table(box=None, header_style="bold", pad_edge=False)

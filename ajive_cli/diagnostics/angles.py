@@ -7,8 +7,8 @@ import numpy as np
 
 from ajive_cli.linalg.dense import misalignment, orthonormal, principal_angles, side_by_side
 from ajive_cli.linalg.source import Array
-from ajive_cli.separation import Separation
-from ajive_cli.signals import Batch, Signals
+from ajive_cli.stages.separation import Separation
+from ajive_cli.stages.signals import Batch, Signals
 
 #: With more views than this, each is compared with the shared basis instead of with every other.
 MOST_VIEWS_IN_PAIRS = 50
@@ -18,9 +18,7 @@ SHARED_BASIS = -1
 def angle_table(signals: Signals, joint: Array) -> Array:
     """Rows of (view a, view b, index from 1, degrees)."""
     pairs = _pairs(signals) if signals.n_views <= MOST_VIEWS_IN_PAIRS else _against_joint(signals, joint)
-    rows = [
-        (a, b, index, angle) for a, b, angles in pairs for index, angle in enumerate(angles.tolist(), start=1)
-    ]
+    rows = [(a, b, index, angle) for a, b, angles in pairs for index, angle in enumerate(angles.tolist(), start=1)]
     return np.array(rows, dtype=float).reshape(-1, 4)
 
 
@@ -45,9 +43,7 @@ def _on_common_samples(first: Batch, second: Batch, n_samples: int) -> list[Arra
     rows = [np.arange(n_samples) if batch.rows is None else batch.rows for batch in (first, second)]
     _, *places = np.intersect1d(rows[0], rows[1], return_indices=True)
     bases = [batch.signal[0][place] for batch, place in zip((first, second), places, strict=True)]
-    return [
-        orthonormal(basis - first.centred * basis.mean(axis=0)) if len(basis) else basis for basis in bases
-    ]
+    return [orthonormal(basis - first.centred * basis.mean(axis=0)) if len(basis) else basis for basis in bases]
 
 
 def _against_joint(signals: Signals, joint: Array) -> Iterator[tuple[int, int, Array]]:

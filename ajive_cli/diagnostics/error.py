@@ -21,14 +21,10 @@ def error_report(evidence: Evidence, kept: Array, estimate: Estimate, theta: flo
     if theta > ROUNDING:
         report["first_order"] = report["minimax_rate"] = ratio * np.sqrt(n / views + rank / (views * theta))
         report["second_order"] = ratio**2 * n / (theta * min(1, views * theta))
-    disagree = bool(evidence.disagreement[kept].min() > evidence.exact_limit)
+    disagree = not evidence.narrow_views and bool(evidence.disagreement[kept].min() > evidence.exact_limit)
     # The expansion describes a weighted stage 2 on complete views whose noise can be seen.
-    blind = disagree and ratio == 0
-    terms = (
-        expansion(signals, estimate.weighting)
-        if estimate.weighting and not signals.ragged and not blind
-        else None
-    )
+    blind = evidence.narrow_views or (disagree and ratio == 0)
+    terms = expansion(signals, estimate.weighting) if estimate.weighting and not signals.ragged and not blind else None
     report["estimate"] = terms.estimate if terms else None
     return report | {"regime": _regime(evidence, kept, terms, ratio), "views_disagree": disagree}
 
@@ -37,6 +33,8 @@ def _regime(evidence: Evidence, kept: Array, terms: Expansion | None, noise: flo
     left_out = np.setdiff1d(np.arange(evidence.n_candidates), kept)
     if len(left_out) and evidence.disagreement[left_out[0]] <= 1 + 2 / np.sqrt(evidence.signals.n_views):
         return "theta_too_small"
+    if evidence.narrow_views:
+        return "noise_unknown"
     if noise == 0:
         return "noiseless"
     on_plateau = terms and np.linalg.norm(terms.bias, 2) > np.linalg.norm(terms.variance, 2)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ajive_cli.linalg.source import Array
-from ajive_cli.signals import Batch
+from ajive_cli.stages.signals import Batch
 
 
 def noise_sd(batch: Batch) -> Array:

@@ -15,14 +15,14 @@ from ajive_cli.diagnostics.noise import noise_sd, noise_to_signal
 from ajive_cli.estimators.problem import Estimate
 from ajive_cli.linalg.dense import subspace_distance
 from ajive_cli.linalg.source import Array
-from ajive_cli.loadings import view_shares
 from ajive_cli.options import Options
 from ajive_cli.prepare.cohort import Cohort
 from ajive_cli.prepare.prepared import Prepared
 from ajive_cli.ranks.evidence import Evidence
 from ajive_cli.result import FORMAT_VERSION, ViewResult
-from ajive_cli.separation import Separation
-from ajive_cli.stage_one import Summarised
+from ajive_cli.stages.loadings import view_shares
+from ajive_cli.stages.per_view import Summarised
+from ajive_cli.stages.separation import Separation
 from ajive_cli.version import __version__
 
 #: A sample is named as distrusted when this share of its cells are outliers, and several times the view's share.
@@ -66,10 +66,7 @@ def diagnostics(found: Findings, parts: Sequence[ViewResult], options: Options) 
         error = subspace_distance(found.separation.joint, found.truth)
         record["truth"] = {"error": error, "joint_rank": found.truth.shape[1]}
     if options.method.partial:
-        record |= {
-            "partial": _partial(found.separation, parts),
-            "partial_search_bounded": found.search_bounded,
-        }
+        record |= {"partial": _partial(found.separation, parts), "partial_search_bounded": found.search_bounded}
     if options.samples.samples == "all" or found.separation.signals.ragged:
         record["sample_views"] = _sample_views(found.cohort.samples, parts)
     return plain(record | {"seed": options.seed, "options": options.flat()})
@@ -151,7 +148,7 @@ def _outliers(view: Prepared, samples: Sequence[str]) -> dict[str, Any]:
     if view.repair is None or view.repair.outliers is None or (shares := view.repair.outlier_shares) is None:
         return {}
     distrusted = np.flatnonzero(shares > max(_DISTRUSTED_SHARE, _DISTRUSTED_FACTOR * np.median(shares)))
-    named = [*view.wild_samples, *(samples[row] for row in distrusted)]
+    named = [*view.wild_samples, *(samples[row] for row in distrusted.tolist())]
     return {"outliers": {"cells": len(view.repair.outliers), "samples": named}}
 
 
@@ -174,12 +171,7 @@ def _partial(separation: Separation, parts: Sequence[ViewResult]) -> list[dict[s
         first += len(components)
         members = [parts[index] for index in shared.views]
         variance = {p.name: sum(p.variance[p.components.index(name)] for name in components) for p in members}
-        entry = {
-            "views": list(variance),
-            "rank": len(components),
-            "components": components,
-            "variance": variance,
-        }
+        entry = {"views": list(variance), "rank": len(components), "components": components, "variance": variance}
         entries.append(entry | {"indices": shared.kept + 1})
     return entries
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ajive_cli.estimators.problem import Estimate, Problem, Weighting
-from ajive_cli.signals import Signals
-from ajive_cli.stage_two import as_scores
+from ajive_cli.stages.joint import as_scores
+from ajive_cli.stages.signals import Signals
 
 
 def estimate(problem: Problem) -> Estimate:

@@ -7,7 +7,7 @@ import numpy as np
 from ajive_cli.estimators.problem import Weighting
 from ajive_cli.linalg.source import Array
 from ajive_cli.ranks.evidence import ROUNDING, direction_shares
-from ajive_cli.signals import Signals
+from ajive_cli.stages.signals import Signals
 
 _LEAST_RELIABILITY = 0.05
 
@@ -39,13 +39,7 @@ def expansion(signals: Signals, weighting: Weighting) -> Expansion:
         reliability = np.maximum(batch.reliability, _LEAST_RELIABILITY)
         on_joint, on_rest = batch.signal.mT @ batch.own_rows(joint), batch.signal.mT @ batch.own_rows(rest)
         reach = untouched / level**2 + (np.maximum(1 - (on_rest**2).sum(axis=1), 0) / gaps**2).sum(axis=1)
-        spread = (
-            reach[:, None]
-            / max(batch.dimension - batch.rank, 1)
-            * weights**2
-            * (1 - reliability)
-            / reliability
-        )
+        spread = reach[:, None] / max(batch.dimension - batch.rank, 1) * weights**2 * (1 - reliability) / reliability
         variance += np.tensordot(on_joint * spread[..., None], on_joint, ((0, 1), (0, 1)))
         shrinkage = shares[:, None] - weights * reliability
         bias += np.tensordot(on_rest * shrinkage[..., None], on_joint, ((0, 1), (0, 1)))

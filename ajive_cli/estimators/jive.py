@@ -4,16 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ajive_cli.estimators.least_squares import (
-    individual_step,
-    require_whole_views,
-    shared_product,
-    unit_norms,
-)
+from ajive_cli.estimators.least_squares import individual_step, require_whole_views, shared_product, unit_norms
 from ajive_cli.estimators.problem import Estimate, Problem
 from ajive_cli.linalg.dense import orthonormal, outside
 from ajive_cli.linalg.source import Array
-from ajive_cli.signals import Batch
+from ajive_cli.stages.signals import Batch
 
 _MOST_STEPS = 5000
 _TOLERANCE = 1e-10
@@ -46,9 +41,7 @@ def estimate(problem: Problem) -> Estimate:
 def _own_step(batch: Batch, own: Array, scores: Array) -> Array:
     if own.shape[2] == 0:
         return own
-    return orthonormal(outside(batch.gram_times(outside(own, scores)), scores)) * own.any(
-        axis=1, keepdims=True
-    )
+    return orthonormal(outside(batch.gram_times(outside(own, scores)), scores)) * own.any(axis=1, keepdims=True)
 
 
 def _readout(batch: Batch, own: Array, values: Array, scores: Array) -> Array:

@@ -8,8 +8,8 @@ from ajive_cli.errors import UsageError
 from ajive_cli.linalg.dense import outside, side_by_side
 from ajive_cli.linalg.krylov import lanczos
 from ajive_cli.linalg.source import Array
-from ajive_cli.signals import Signals
-from ajive_cli.stage_three import Individual, individual_parts
+from ajive_cli.stages.individual import Individual, individual_parts
+from ajive_cli.stages.signals import Signals
 
 
 def require_whole_views(signals: Signals) -> None:
@@ -40,9 +40,7 @@ def shared_product(signals: Signals, weights: Sequence[Array], own: Sequence[Arr
 def shared_step(signals: Signals, weights: Sequence[Array], own: Sequence[Array], start: Array) -> Array:
     """The leading left singular vectors of all the views side by side, each without its `own` part."""
     rank = start.shape[1]
-    if signals.n_samples**2 <= 4 * signals.batches[0].basis[0].size and all(
-        b.matrix is None for b in signals
-    ):
+    if signals.n_samples**2 <= 4 * signals.batches[0].basis[0].size and all(b.matrix is None for b in signals):
         # The bases are square or nearly so, and multiplying them out costs no more than one product would.
         gram = np.zeros((signals.n_samples,) * 2)
         for batch, weight, basis in zip(signals, weights, own, strict=True):

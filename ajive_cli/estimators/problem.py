@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ajive_cli.linalg.source import Array
-from ajive_cli.signals import Signals
-from ajive_cli.stage_two import Directions, as_scores
+from ajive_cli.stages.joint import Directions, as_scores
+from ajive_cli.stages.signals import Signals
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Problem:
     #: AJIVE's stage 2, and the places in it of the joint components.
     directions: Directions
     kept: Array
-    #: For all the views; `stage_three.AUTO` where the rank is to be chosen.
+    #: For all the views; `AUTO` where the rank is to be chosen.
     individual_ranks: Array
     truth: Array | None = None
 

@@ -15,8 +15,8 @@ from ajive_cli.estimators.problem import Estimate, Problem, Weighting
 from ajive_cli.linalg.dense import outside
 from ajive_cli.linalg.source import Array
 from ajive_cli.ranks.evidence import ROUNDING, direction_shares
-from ajive_cli.signals import Batch, Signals
-from ajive_cli.stage_two import as_scores, directions
+from ajive_cli.stages.joint import as_scores, directions
+from ajive_cli.stages.signals import Batch, Signals
 
 _LEAST_RELIABILITY = 0.3
 #: Undoing the bias costs variance. With this many effective views, half of it is undone.
@@ -39,12 +39,8 @@ def estimate(problem: Problem) -> Estimate:
 
 def _weighted(signals: Signals, shares: Sequence[Array], power: float, near: Array) -> Weighting:
     """Stage 2 with weights v_k · a_ki^(−power)."""
-    weights = [
-        share[:, None] * _shrinkage(batch) ** -power for batch, share in zip(signals, shares, strict=True)
-    ]
-    bases = [
-        batch.signal * np.sqrt(weight)[:, None, :] for batch, weight in zip(signals, weights, strict=True)
-    ]
+    weights = [share[:, None] * _shrinkage(batch) ** -power for batch, share in zip(signals, shares, strict=True)]
+    bases = [batch.signal * np.sqrt(weight)[:, None, :] for batch, weight in zip(signals, weights, strict=True)]
     found = directions(signals, bases, shares)
     # Weighting can reorder the spectrum, so follow the components rather than their places.
     overlap = ((near.T @ found.vectors) ** 2).sum(axis=0) * (found.spectrum > 1e-6)
@@ -91,8 +87,7 @@ def _excess_variance(signals: Signals, scores: Array) -> float:
     """
     views, freedom = signals.n_views, scores.shape[1] * signals.batches[0].dimension
     misses: Sequence[Array] = [
-        1 - ((batch.signal.mT @ batch.own_directions(scores)) ** 2).sum(axis=1).mean(axis=1)
-        for batch in signals
+        1 - ((batch.signal.mT @ batch.own_directions(scores)) ** 2).sum(axis=1).mean(axis=1) for batch in signals
     ]
     observed = sum(map(np.sum, misses)) / (views - 1)
     expected = sum(_noise_variance(batch, scores).sum() for batch in signals) / views

@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from ajive_cli.linalg import workers
 from ajive_cli.linalg.dense import EPSILON, GRAM_RANGE, gram_spectrum, orthonormal, outside
 from ajive_cli.linalg.krylov import SPARE, lanczos
 from ajive_cli.linalg.matrix import FEATURES, SAMPLES, Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Subtract
+from ajive_cli.runtime import workers
 
 #: How many leading vectors are needed, given the singular values.
 Wanted = Callable[[Array], int]

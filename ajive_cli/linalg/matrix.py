@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from ajive_cli.linalg import workers
 from ajive_cli.linalg.blocks import Allowance, Block, Cache, cuts, natural_axis
 from ajive_cli.linalg.source import Array, Layout, Source
 from ajive_cli.linalg.tile import KeepColumns, Step, Tile
+from ajive_cli.runtime import workers
 
 R = TypeVar("R")
 SAMPLES, FEATURES = 0, 1

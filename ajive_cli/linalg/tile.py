@@ -63,9 +63,7 @@ class Tile:
 
     def divided(self, scales: Array) -> "Tile":
         divided = self.storing(self.stored / self.spread(scales, axis=1))
-        return replace(
-            divided, left=self.left, right=None if self.right is None else self.right / scales[:, None]
-        )
+        return replace(divided, left=self.left, right=None if self.right is None else self.right / scales[:, None])
 
     def dense(self) -> Array:
         values = self.values.toarray() if self.sparse else self.values
@@ -108,10 +106,4 @@ class KeepColumns:
             return replace(tile, columns=slice(start, stop))
         local = self.kept[start:stop] - tile.columns.start
         values = tile.values[:, local] if tile.sparse else tile.values.take(local, axis=1)
-        return Tile(
-            tile.rows,
-            slice(start, stop),
-            values,
-            tile.left,
-            None if tile.right is None else tile.right[local],
-        )
+        return Tile(tile.rows, slice(start, stop), values, tile.left, None if tile.right is None else tile.right[local])

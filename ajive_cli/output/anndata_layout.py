@@ -15,8 +15,8 @@ _MAPPINGS = ("obsm", "varm", "obsp", "varp", "uns")
 def write_groups(group: h5py.Group, kind: str, **mappings: Mapping[str, Any]) -> None:
     """Mark `group` as an "anndata" or a "MuData", and write its obsm, varm, uns and the like."""
     _mark(group, kind)
-    for name, content in (dict.fromkeys(_MAPPINGS, {}) | mappings).items():
-        write_element(group, name, content)
+    for name in dict.fromkeys([*_MAPPINGS, *mappings]):
+        write_element(group, name, mappings.get(name, {}))
 
 
 def write_element(group: h5py.Group, name: str, value: Any) -> None:
@@ -30,15 +30,10 @@ def write_element(group: h5py.Group, name: str, value: Any) -> None:
         _mark(group[name], "string-array")
     elif value is not None:
         group[name] = value
-        _mark(
-            group[name],
-            "string" if isinstance(value, str) else "array" if np.ndim(value) else "numeric-scalar",
-        )
+        _mark(group[name], "string" if isinstance(value, str) else "array" if np.ndim(value) else "numeric-scalar")
 
 
-def write_frame_index(
-    group: h5py.Group, name: str, index: Sequence[str], columns: Sequence[str] = ()
-) -> h5py.Group:
+def write_frame_index(group: h5py.Group, name: str, index: Sequence[str], columns: Sequence[str] = ()) -> h5py.Group:
     """A data frame's index. The caller then writes the `columns` into the group that is returned."""
     _mark(frame := group.create_group(name), "dataframe")
     frame.attrs["_index"] = "_index"

@@ -26,9 +26,7 @@ def cells(labels: Sequence[str]) -> list[bytes]:
     joined = "\n".join(labels).encode()
     if len(joined) - len(joined.translate(None, _MAYBE_NEEDS_QUOTES)) == len(labels) - 1:
         return joined.split(b"\n")
-    quoted = (
-        '"' + label.replace('"', '""') + '"' if _NEEDS_QUOTES.search(label) else label for label in labels
-    )
+    quoted = ('"' + label.replace('"', '""') + '"' if _NEEDS_QUOTES.search(label) else label for label in labels)
     return [label.encode() for label in quoted]
 
 
@@ -45,9 +43,7 @@ def labelled_rows(labels: Sequence[bytes], values: Array) -> Iterator[bytes]:
         yield template % tuple(names) if part.shape[1] else _lines(names)
 
 
-def matrix_text(
-    corner: str, columns: Sequence[str], labels: Sequence[bytes], values: Array
-) -> Iterator[bytes]:
+def matrix_text(corner: str, columns: Sequence[str], labels: Sequence[bytes], values: Array) -> Iterator[bytes]:
     yield header([corner, *columns])
     yield from labelled_rows(labels, values)
 
@@ -58,10 +54,7 @@ def table_text(table: Table) -> Iterator[bytes]:
 
 
 def table_rows(table: Table) -> Iterator[bytes]:
-    count, step = (
-        max(len(column) for column in table.values() if not isinstance(column, str)),
-        _CELLS_AT_ONCE // 4,
-    )
+    count, step = (max(len(column) for column in table.values() if not isinstance(column, str)), _CELLS_AT_ONCE // 4)
     for start in range(0, count, step):
         yield _lines(*(_column(column, start, min(start + step, count)) for column in table.values()))
 
@@ -91,7 +84,7 @@ def _column(column: Any, start: int, stop: int) -> list[bytes]:
 
 
 def _numbers(values: Array) -> bytes:
-    # A JSON array of numbers is all but CSV already, and orjson writes it twenty times as fast as Python formats floats.
+    # A JSON array of numbers is all but CSV already, and orjson writes it many times as fast as Python can.
     text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
     return text.replace(b"null", b"") if b"n" in text else text
 

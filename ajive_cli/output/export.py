@@ -29,9 +29,7 @@ def write_h5ad(path: Path, result: Result, covariates: Sequence[Covariate]) -> N
     owners = np.repeat(np.arange(len(views)), [len(view.features) for view in views])
     for place, view in enumerate(views):
         suffix = f"_{csv_text.file_name(view.name)}"
-        obsm |= {
-            key + suffix: _placed(a, view.rows, len(result.samples)) for key, a in _own_scores(view).items()
-        }
+        obsm |= {key + suffix: _placed(a, view.rows, len(result.samples)) for key, a in _own_scores(view).items()}
         own = np.flatnonzero(owners == place)
         varm |= {key + suffix: _placed(a, own, len(owners), 0) for key, a in _own_loadings(view).items()}
     with own_files.new_hdf5(path) as file:
@@ -56,9 +54,7 @@ def write_h5mu(path: Path, result: Result, covariates: Sequence[Covariate]) -> N
             obsmap={key: _numbering(view.rows, len(result.samples)) for key, view in views.items()},
             varmap={key: _numbering(own, sum(widths)) for key, own in columns.items()},
         )
-        file.attrs.update(
-            {"axis": 0, "encoder": "ajive", "encoder-version": result.diagnostics["ajive_version"]}
-        )
+        file.attrs.update({"axis": 0, "encoder": "ajive", "encoder-version": result.diagnostics["ajive_version"]})
         _write_samples(file, result.samples, covariates, slice(None))
         write_frame_index(file, "var", [feature for view in views.values() for feature in view.features])
         file.create_group("mod").attrs["mod-order"] = list(views)
@@ -66,11 +62,7 @@ def write_h5mu(path: Path, result: Result, covariates: Sequence[Covariate]) -> N
             group = file.create_group(f"mod/{key}")
             obsm = {"X_ajive": result.joint_scores[view.rows], **_own_scores(view)}
             write_groups(
-                group,
-                "anndata",
-                obsm=obsm,
-                varm={"ajive": view.joint_loadings, **_own_loadings(view)},
-                layers={},
+                group, "anndata", obsm=obsm, varm={"ajive": view.joint_loadings, **_own_loadings(view)}, layers={}
             )
             _write_samples(group, result.samples_of(view.name), covariates, view.rows)
             write_frame_index(group, "var", view.features)
@@ -87,8 +79,7 @@ def write_scores(path: Path, result: Result, covariates: Sequence[Covariate]) ->
         "sample": [sample for view in views for sample in result.samples_of(view.name)],
     }
     csv_text.write(
-        path,
-        csv_text.table_text(table | dict(zip(numbered("joint", result.joint_rank), scores.T, strict=True))),
+        path, csv_text.table_text(table | dict(zip(numbered("joint", result.joint_rank), scores.T, strict=True)))
     )
 
 
@@ -97,7 +88,7 @@ def write_multiqc(path: Path, result: Result, covariates: Sequence[Covariate]) -
     section = {
         "id": "ajive",
         "section_name": "AJIVE",
-        "description": f"{headline(record)} Each bar divides a view's variance into its joint, individual and residual parts.",
+        "description": f"{headline(record)} Each bar shows how a view's variance divides.",
         "plot_type": "bargraph",
         "pconfig": {
             "id": "ajive_variance",
@@ -131,9 +122,7 @@ def write_matrices(path: Path, result: Result, view: Prepared) -> None:
     with own_files.new_hdf5(path) as file:
         own_files.write_labels(file, "samples", result.samples_of(name))
         own_files.write_labels(file, "features", part.features)
-        datasets = {
-            kind: file.create_dataset(kind, view.matrix.shape, float) for kind in (*factors, "residual")
-        }
+        datasets = {kind: file.create_dataset(kind, view.matrix.shape, float) for kind in (*factors, "residual")}
         for rows, columns, pieces in view.matrix.map(partial(_pieces, factors, factor, shift), dense=True):
             for kind, values in pieces.items():
                 _write_block(datasets[kind], rows, columns, values)
@@ -145,9 +134,7 @@ FILE_WRITERS = {"h5mu": write_h5mu, "h5ad": write_h5ad, "scores": write_scores, 
 def _pieces(
     factors: dict[str, tuple[Array, Array]], factor: Array, shift: Array, tile: Tile
 ) -> tuple[Array | slice, slice, dict[str, Array]]:
-    pieces = {
-        kind: scores[tile.rows] @ loadings[tile.columns].T for kind, (scores, loadings) in factors.items()
-    }
+    pieces = {kind: scores[tile.rows] @ loadings[tile.columns].T for kind, (scores, loadings) in factors.items()}
     residual = tile.dense() * factor[tile.columns]
     for piece in (-shift[tile.columns], *pieces.values()):
         residual -= piece
@@ -203,9 +190,7 @@ def _numbering(places: Array, count: int) -> Array:
     return numbers
 
 
-def _write_samples(
-    group: h5py.Group, samples: Sequence[str], covariates: Sequence[Covariate], rows: Any
-) -> None:
+def _write_samples(group: h5py.Group, samples: Sequence[str], covariates: Sequence[Covariate], rows: Any) -> None:
     names = [covariate.name.replace("/", "_") or "_" for covariate in covariates]
     frame = write_frame_index(group, "obs", samples, names)
     for name, covariate in zip(names, covariates, strict=True):
@@ -219,13 +204,8 @@ def _about(result: Result) -> dict[str, Any]:
     record = result.diagnostics
     numbers = ("signal_rank", "individual_rank", "noise_sd", "variance")
     return {
-        **{
-            key: record[key]
-            for key in ("ajive_version", "method", "joint_rank", "theta", "thresholds", "error")
-        },
+        **{key: record[key] for key in ("ajive_version", "method", "joint_rank", "theta", "thresholds", "error")},
         "joint_spectrum": np.array(record["joint_spectrum"], dtype=float),
-        "views": {
-            csv_text.file_name(view["name"]): {key: view[key] for key in numbers} for view in record["views"]
-        },
+        "views": {csv_text.file_name(view["name"]): {key: view[key] for key in numbers} for view in record["views"]},
         "diagnostics_json": orjson.dumps(record).decode(),
     }

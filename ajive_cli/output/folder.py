@@ -9,11 +9,11 @@ import numpy as np
 import orjson
 
 from ajive_cli import progress
-from ajive_cli.linalg.forks import map_forked
 from ajive_cli.linalg.source import Array
 from ajive_cli.output import csv_text, result_file
 from ajive_cli.output.csv_text import Table, cells, matrix_text, table_text
 from ajive_cli.result import Result, ViewResult, numbered
+from ajive_cli.runtime.forks import map_forked
 
 REPORT = "report.html"
 #: Half-width of a 95% interval, in standard errors.
@@ -41,16 +41,13 @@ def write_folder(folder: Path, result: Result, tables: bool, processes: int) -> 
         _write_shared_tables(folder, result)
         jobs += _view_jobs(folder / "views", result)
     numbers = sum(
-        view.individual_loadings.size + view.joint_loadings.size + _FILE_COST
-        for view in result.views.values()
+        view.individual_loadings.size + view.joint_loadings.size + _FILE_COST for view in result.views.values()
     )
     map_forked(call, jobs, processes if numbers > _WORTH_FORKING else 1)
 
 
 def json_text(record: object) -> bytes:
-    return orjson.dumps(
-        record, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
-    )
+    return orjson.dumps(record, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)
 
 
 def angle_rows(result: Result) -> Table:

@@ -14,11 +14,12 @@ _MOST_VIEWS_NOTED = 8
 
 _REGIMES = {
     "more_views_help": "The error is mostly noise that more views, or more features, would average out.",
-    "plateau": "The error is mostly a bias of the views' own noise: it is on the plateau, where more views will not help.",
+    "plateau": "The error is mostly a bias that noise causes: it is on the plateau, where more views will not help.",
     "theta_too_small": (
         "The next direction is shared about as well as noise lets one tell: θ is too small for this noise "
         "to separate shared from individual, so the joint rank is uncertain."
     ),
+    "noise_unknown": "The error cannot be estimated, since a view has too few features to show its noise.",
     "noiseless": "The views show no noise.",
 }
 _METHODS = {
@@ -35,7 +36,7 @@ _RANK_RULES = {
     "permutation": "parallel analysis",
 }
 _JOINT_RULES = {
-    "calibrated": "the Wedin and random-direction bounds, less any components that the views agreed on much less than on the best",
+    "calibrated": "the Wedin and random-direction bounds, less a tail of components that the views agreed on much less",
     "wedin": "the Wedin and random-direction bounds",
     "strict": "the agreement expected under each view's noise",
     "permutation": "permuting each view's samples",
@@ -57,14 +58,11 @@ def trust(record: Record) -> list[str]:
     """How far to trust the shared basis."""
     error, sentences = record["error"], []
     if error["estimate"] is not None:
-        sentences.append(
-            f"Estimated error of the shared basis: {error['estimate']:.2g} (0 is exact, 1 is unrelated)."
-        )
+        sentences.append(f"Estimated error of the shared basis: {error['estimate']:.2g} (0 is exact, 1 is unrelated).")
     if error["views_disagree"]:
         sentences.append(
             "The views disagree by more than their noise explains, as real data often does: they share these "
-            "components only approximately"
-            + (", and the estimate covers the noise alone." if sentences else ".")
+            "components only approximately" + (", and the estimate covers the noise alone." if sentences else ".")
         )
     if error["regime"] in _REGIMES and (not error["views_disagree"] or error["regime"] == "theta_too_small"):
         sentences.append(_REGIMES[error["regime"]])
@@ -82,7 +80,8 @@ def partly_shared(record: Record) -> list[str]:
     if "partial" not in record:
         return []
     found = [
-        f"{counted(part['rank'], 'component')} shared by {', '.join(part['views'])} only ({', '.join(part['components'])})."
+        f"{counted(part['rank'], 'component')} shared by {', '.join(part['views'])} only "
+        f"({', '.join(part['components'])})."
         for part in record["partial"]
     ]
     return found or ["No component is shared by only some of the views."]
@@ -95,9 +94,7 @@ def orientations(record: Record) -> list[str]:
         source = view["input"]
         if source["path"] and not source["orientation_reason"].startswith("the rule for"):
             views[source["samples_in"], source["orientation_reason"]].append(view["name"])
-    return [
-        f"In {few(names, 6)}, samples are in {axis} ({reason})." for (axis, reason), names in views.items()
-    ]
+    return [f"In {few(names, 6)}, samples are in {axis} ({reason})." for (axis, reason), names in views.items()]
 
 
 def notes(record: Record) -> list[str]:
@@ -106,9 +103,7 @@ def notes(record: Record) -> list[str]:
     by_view = [own for view in record["views"] if (own := list(_view_notes(view)))]
     sentences += [sentence for own in by_view[:_MOST_VIEWS_NOTED] for sentence in own]
     if len(by_view) > _MOST_VIEWS_NOTED:
-        sentences.append(
-            f"diagnostics.json has notes like these on {len(by_view) - _MOST_VIEWS_NOTED:,} more views."
-        )
+        sentences.append(f"diagnostics.json has notes like these on {len(by_view) - _MOST_VIEWS_NOTED:,} more views.")
     return sentences
 
 
@@ -118,9 +113,7 @@ def methods_paragraph(record: Record) -> str:
 
     def each(key: str) -> str:
         values = [view[key] for view in views]
-        return (
-            ", ".join(f"{value:,}" for value in values) if listed else f"{min(values):,} to {max(values):,}"
-        )
+        return ", ".join(f"{value:,}" for value in values) if listed else f"{min(values):,} to {max(values):,}"
 
     names = f"{', '.join(view['name'] for view in views)}, with " if listed else ""
     transforms = sorted({view["transform"] for view in views} - {"none"})
@@ -155,21 +148,17 @@ def _fit_notes(record: Record) -> Iterator[str]:
     if record["matched_by"] == "position":
         yield "Samples were matched by position, since not every view has ids."
     unshared = {label for view in views for label in _unshared(view)}
-    if options["samples"] == "shared" and len(unshared) > _MANY_DROPPED * (
-        len(unshared) + record["n_samples"]
-    ):
+    if options["samples"] == "shared" and len(unshared) > _MANY_DROPPED * (len(unshared) + record["n_samples"]):
         yield f"{len(unshared):,} samples are not in every view. --samples all would fit them too."
     if record["method"] in ("stacked", "jive"):
         yield f"For --method {record['method']}, each view was given unit Frobenius norm."
     if not record["converged"]:
         yield "The alternating least squares had not converged at its limit of steps."
     if record.get("partial_search_bounded"):
-        yield "With this many views the search for subsets reached its bound: only subsets that pairs of views suggested were tried."
+        yield "The search for subsets reached its bound: only those that pairs of views suggested were tried."
     for number, candidate in enumerate((one for one in record["candidates"] if one["joint"]), start=1):
         if candidate["faint_in"]:
-            yield f"joint{number} is no stronger than noise in {few(candidate['faint_in'])}; it is kept because its rank was given."
-    if record["joint_rank"] == 0 and sum(view["noise_sd"] == 0 for view in views) > 1:
-        yield "Some views have too few dimensions to tell signal from noise, so all of each was taken for signal. If they are noisy, give --signal-ranks."
+            yield f"joint{number} is no stronger than noise in {few(candidate['faint_in'])}; --r kept it."
 
 
 def _unshared(view: Record) -> Iterator[str]:
@@ -181,12 +170,15 @@ def _unshared(view: Record) -> Iterator[str]:
 def _view_notes(view: Record) -> Iterator[str]:
     name = view["name"]
     for entry in view["left_out"]:
-        yield f"{name}: {counted(len(entry['labels']), entry['kind'])} left out, {entry['reason']}: {few(entry['labels'])}."
+        labels = entry["labels"]
+        yield f"{name}: {counted(len(labels), entry['kind'])} left out, {entry['reason']}: {few(labels)}."
     if view["missing_share"]:
         yield f"{name}: {view['missing_share']:.1%} of the cells were missing, and were filled."
     if outliers := view.get("outliers"):
         samples = f"; many of them in {few(outliers['samples'])}" if outliers["samples"] else ""
         yield f"{name}: {counted(outliers['cells'], 'cell')} distrusted{samples}."
+    if view["signal_rank"] == view["n_features"]:
+        yield f"{name} has too few features to show its noise, so all of it counts as signal."
     if view["signal_rank"] == 0:
         yield f"{name} shows nothing above its noise, so it took no part in finding the shared components."
     if view["input"]["format"] == "ajive summary":

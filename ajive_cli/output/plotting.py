@@ -17,7 +17,7 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#7
 GREY = "#c3c8ce"
 
 _STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
@@ -56,7 +56,5 @@ def logarithmic(axes: Axes, which: Literal["x", "y"], low: float, high: float) -
 
 def svg(whole: Figure) -> bytes:
     stream = io.BytesIO()
-    whole.savefig(
-        stream, format="svg", dpi=130, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    )
+    whole.savefig(stream, format="svg", dpi=130, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     return stream.getvalue()

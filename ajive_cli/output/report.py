@@ -43,22 +43,13 @@ def render(result: Result, covariates: Sequence[Covariate] = (), colour_by: Sequ
     drawn["individual_scores"] = report_figures.individual_scores(result, colourings[0])
     figures = {f"{name}.svg": svg for name, svg in drawn.items() if svg}
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters |= {
-        "few": few,
-        "percent": "{:.0%}".format,
-        "digits": _digits,
-        "grouped": "{:,}".format,
-    }
-    page = environment.from_string(
-        files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    ).render(
+    environment.filters |= {"few": few, "percent": "{:.0%}".format, "digits": _digits, "grouped": "{:,}".format}
+    page = environment.from_string(files(__package__).joinpath("report.html").read_text(encoding="utf-8")).render(
         record=record,
         narrative=narrative,
         images={name: base64.b64encode(svg).decode() for name, svg in figures.items()},
         associations=found[:_ASSOCIATIONS_LISTED] if covariates else None,
-        top_features=[
-            _top_features(view) for view in list(result.views.values())[: report_figures.MOST_PANELS]
-        ],
+        top_features=[_top_features(view) for view in list(result.views.values())[: report_figures.MOST_PANELS]],
         command=_command(record),
         most_panels=report_figures.MOST_PANELS,
         most_rows=report_figures.MOST_ROWS,
@@ -89,18 +80,14 @@ def _colourings(
             f"--color-by {few(unusable)}: the annotations have no such column of numbers or of at most "
             f"{report_figures.MOST_LEVELS} groups. They have {few(list(usable), 10) or 'none'}."
         )
-    ranked = [
-        row["covariate"] for row in sorted(found, key=lambda row: not row["component"].startswith("joint"))
-    ]
+    ranked = [row["covariate"] for row in sorted(found, key=lambda row: not row["component"].startswith("joint"))]
     best = [name for name in dict.fromkeys([*ranked, *usable]) if name in usable][:_COLOURINGS]
     return [usable[name] for name in asked or best] or [None]
 
 
 def _top_features(view: ViewResult) -> dict[str, Any]:
     rows, loadings, shown = [], view.loadings, view.joint_loadings.shape[1] + len(view.partial_columns) + 2
-    for column, name in enumerate(
-        view.components[: min(shown, 2 * _COMPONENTS_LISTED)] if view.features else []
-    ):
+    for column, name in enumerate(view.components[: min(shown, 2 * _COMPONENTS_LISTED)] if view.features else []):
         own = loadings[:, column]
         top = np.argsort(-np.abs(own), kind="stable")[:_TOP_FEATURES]
         rows.append((name, view.variance[column], [(view.features[place], own[place]) for place in top]))
@@ -125,15 +112,9 @@ def _option_words(name: str, value: Any) -> list[str]:
     if isinstance(value, bool):
         return [flag_of(name if value else f"no_{name}")]
     if isinstance(value, dict):
-        return [
-            word
-            for view, own in value.items()
-            for word in (flag_of(name), f"{view}={own}" if view else str(own))
-        ]
+        return [word for view, own in value.items() for word in (flag_of(name), f"{view}={own}" if view else str(own))]
     if isinstance(value, list):
-        value = (
-            "<ids>" if name == "keep" else ",".join("auto" if item is None else str(item) for item in value)
-        )
+        value = "<ids>" if name == "keep" else ",".join("auto" if item is None else str(item) for item in value)
     return [flag_of(name), str(value)]
 
 

@@ -46,10 +46,7 @@ def scree(result: Result) -> bytes:
             _ranked_points(axes, values, np.arange(len(values)) < rank)
             if rank:
                 axes.axhline(
-                    record["signal_threshold"] / view.spectrum[0],
-                    color=COLOURS[4],
-                    linewidth=1,
-                    linestyle="--",
+                    record["signal_threshold"] / view.spectrum[0], color=COLOURS[4], linewidth=1, linestyle="--"
                 )
             axes.set(title=f"{_short(view.name)}: rank {rank}", ylim=(0, 1.06))
         figure.supxlabel("component", fontsize=9)
@@ -63,15 +60,11 @@ def joint_spectrum(result: Result) -> bytes | None:
         return None
     values = np.array(record["joint_spectrum"][: max(12, len(record["candidates"]) + 5)])
     joint = [candidate["index"] - 1 for candidate in record["candidates"] if candidate["joint"]]
-    names = {
-        "wedin": "Wedin cutoff",
-        "random_direction": "random directions",
-        "permutation": "shuffled samples",
-    }
+    names = {"wedin": "Wedin cutoff", "random_direction": "random directions", "permutation": "shuffled samples"}
     with plotting.figure(1, 1, (8, 2.8)) as (figure, (axes,)):
         _ranked_points(axes, values, np.isin(np.arange(len(values)), joint))
         for (key, cutoff), colour, style in zip(
-            record["thresholds"].items(), COLOURS[4:1:-1], ("--", ":", "-.")
+            record["thresholds"].items(), COLOURS[4:1:-1], ("--", ":", "-."), strict=False
         ):
             axes.axhline(cutoff, color=colour, linewidth=1.2, linestyle=style, label=names[key])
         views = sum(view["signal_rank"] > 0 for view in record["views"])
@@ -98,18 +91,14 @@ def angles(result: Result) -> bytes | None:
 def joint_scores(result: Result, colour_by: Covariate | None) -> bytes | None:
     scores = np.hstack([result.joint_scores, result.partial_scores])
     names = [*numbered("joint", result.joint_rank), *numbered("partial", result.partial_scores.shape[1])]
-    panels = [
-        ("", scores[:, first : first + 2], names[first : first + 2]) for first in _pair_starts(len(names))
-    ]
+    panels = [("", scores[:, first : first + 2], names[first : first + 2]) for first in _pair_starts(len(names))]
     return _score_panels([(*panel, slice(None)) for panel in panels], colour_by)
 
 
 def individual_scores(result: Result, colour_by: Covariate | None) -> bytes | None:
     views: list[ViewResult] = [view for view in result.views.values() if view.individual_scores.shape[1]]
     names = numbered("individual", 2)
-    panels = [
-        (_short(view.name), view.individual_scores[:, :2], names, view.rows) for view in views[:MOST_PANELS]
-    ]
+    panels = [(_short(view.name), view.individual_scores[:, :2], names, view.rows) for view in views[:MOST_PANELS]]
     return _score_panels(panels, colour_by)
 
 
@@ -138,11 +127,7 @@ def _scatter(
     figure: Figure, axes: Axes, x: Array, y: Array, by: Covariate | None, rows: Array | slice, legend: bool
 ) -> None:
     size = float(np.clip(3000 / len(x), 1.5, 24))
-    style = {
-        "linewidths": 0,
-        "alpha": 0.85 if len(x) < _RASTER_FROM else 0.5,
-        "rasterized": len(x) >= _RASTER_FROM,
-    }
+    style = {"linewidths": 0, "alpha": 0.85 if len(x) < _RASTER_FROM else 0.5, "rasterized": len(x) >= _RASTER_FROM}
     values = np.full(len(x), np.nan) if by is None else by.values[rows]
     unknown = np.isnan(values)
     axes.scatter(x[unknown], y[unknown], size, GREY if by else COLOURS[0], **style)  # type: ignore[arg-type]
@@ -161,20 +146,13 @@ def _scatter(
         handles.append(axes.scatter(x[own], y[own], size, COLOURS[colour], marker="o^"[lap], **style))  # type: ignore[arg-type]
     if legend:
         labels = [_short(level) for level in by.levels]
-        figure.legend(
-            handles, labels, title=_short(by.name), loc="outside right upper", markerscale=(30 / size) ** 0.5
-        )
+        figure.legend(handles, labels, title=_short(by.name), loc="outside right upper", markerscale=(30 / size) ** 0.5)
 
 
 def _angle_histogram(degrees: Array) -> bytes:
     with plotting.figure(1, 1, (8, 2.4)) as (figure, (axes,)):
         axes.stairs(*np.histogram(degrees, 45, (0, 90)), fill=True)
-        axes.set(
-            xlim=(0, 90),
-            xticks=range(0, 91, 15),
-            xlabel="degrees (smallest angles of each pair)",
-            ylabel="count",
-        )
+        axes.set(xlim=(0, 90), xticks=range(0, 91, 15), xlabel="degrees (smallest angles of each pair)", ylabel="count")
         return plotting.svg(figure)
 
 

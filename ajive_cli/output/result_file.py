@@ -26,9 +26,7 @@ def write_result(path: Path, result: Result) -> None:
         for name in _SHARED_ARRAYS:
             file[name] = getattr(result, name)
         own_files.write_labels(file, "views/names", list(result.views))
-        own_files.write_labels(
-            file, "views/features/values", [label for view in views for label in view.features]
-        )
+        own_files.write_labels(file, "views/features/values", [label for view in views for label in view.features])
         file["views/features/shapes"] = np.array([[len(view.features)] for view in views])
         for name in _VIEW_ARRAYS:
             _write_ragged(file.create_group(f"views/{name}"), [getattr(view, name) for view in views])

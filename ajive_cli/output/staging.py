@@ -39,9 +39,7 @@ def whole_files(target: Path, names: Collection[str], force: bool) -> Iterator[P
     place = _folder(target)
     with _reporting(target), _scratch(place, inside=place.exists()) as scratch:
         if not force and (taken := [name for name in names if os.path.lexists(place / name)]):
-            raise DataError(
-                f"{target} already holds {few(taken)}. Add --force to replace, or choose another -o."
-            )
+            raise DataError(f"{target} already holds {few(taken)}. Add --force to replace, or choose another -o.")
         yield scratch
         _move_in(scratch, place, [])
 
@@ -55,9 +53,7 @@ def whole_folder(target: Path, is_own: Callable[[Path], bool], force: bool) -> I
     )
     with _reporting(target), _scratch(place, inside=fixed) as scratch:
         if not force and any(entry != scratch.parent for entry in _entries(place)):
-            raise DataError(
-                f"{target} is not empty. Add --force to replace ajive's files in it, or choose another -o."
-            )
+            raise DataError(f"{target} is not empty. Add --force to replace ajive's files in it, or choose another -o.")
         yield scratch
         own = [path for path in _files(place) if is_own(path)]
         if fixed or not _swap(scratch, place, set(own)):
@@ -127,9 +123,7 @@ def _swap(new: Path, place: Path, own: set[Path]) -> bool:
     homes = {parent for path in own for parent in path.parents}
     foreign = [path for path in _files(place, and_folders=True) if path not in own and path not in homes]
     # Someone may be working in a folder of their own, so it must not be replaced by a copy.
-    if exchange is None or any(
-        (place / path).is_dir() and not (place / path).is_symlink() for path in foreign
-    ):
+    if exchange is None or any((place / path).is_dir() and not (place / path).is_symlink() for path in foreign):
         return False
     with suppress(OSError):
         for path in foreign:

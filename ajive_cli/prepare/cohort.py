@@ -8,7 +8,6 @@ import numpy as np
 
 from ajive_cli import progress
 from ajive_cli.errors import DataError
-from ajive_cli.linalg import workers
 from ajive_cli.linalg.blocks import Allowance
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
@@ -20,6 +19,7 @@ from ajive_cli.prepare.raw_counts import refuse_raw_counts
 from ajive_cli.prepare.stored import prepare_stored
 from ajive_cli.prepare.values import EmptySamples, Treatment, prepare_values
 from ajive_cli.readers import read_ids
+from ajive_cli.runtime import workers
 from ajive_cli.view import LeftOut, View
 
 _LEAST_SAMPLES = 3
@@ -36,10 +36,7 @@ class Cohort:
 
 
 def prepare_cohort(
-    views: Sequence[View],
-    options: Options,
-    allow: Callable[[Sequence[Matrix]], Allowance],
-    grams: bool = True,
+    views: Sequence[View], options: Options, allow: Callable[[Sequence[Matrix]], Allowance], grams: bool = True
 ) -> Cohort:
     """Match and prepare. `allow` sees the matched shapes before any data is read, and may refuse the job."""
     treatments = _treatments(views, options, grams)
@@ -47,11 +44,7 @@ def prepare_cohort(
     absent: dict[str, Array] = {}
     while True:
         matching = match_samples(
-            views,
-            union=options.samples.samples == "all",
-            keep=keep,
-            id_pattern=options.read.id_pattern,
-            absent=absent,
+            views, union=options.samples.samples == "all", keep=keep, id_pattern=options.read.id_pattern, absent=absent
         )
         matrices, outcomes = _prepare_matched(views, matching, treatments, allow, options)
         if not any(isinstance(outcome, EmptySamples) for outcome in outcomes):
@@ -101,9 +94,7 @@ def _prepare_matched(
         return outcome
 
     progress.begin("Measuring the views")
-    return matrices, workers.current().map_views(
-        prepare, range(len(views)), [matrix.cells for matrix in matrices]
-    )
+    return matrices, workers.current().map_views(prepare, range(len(views)), [matrix.cells for matrix in matrices])
 
 
 def _with_spread(view: Prepared, matrix: Matrix, samples: Sequence[str], treatment: Treatment) -> Prepared:
@@ -137,10 +128,7 @@ def _treatments(views: Sequence[View], options: Options, grams: bool) -> list[Tr
     transforms = for_each_view(values.transform, names, "transform")
     tops = for_each_view(values.top_features, names, "top_features")
     wants_gram = grams and not values.robust
-    return [
-        Treatment(values.center, values.scale, transforms.get(name), tops.get(name), wants_gram)
-        for name in names
-    ]
+    return [Treatment(values.center, values.scale, transforms.get(name), tops.get(name), wants_gram) for name in names]
 
 
 def _kept_ids(keep: object) -> Sequence[str] | None:

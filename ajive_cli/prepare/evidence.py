@@ -11,12 +11,8 @@ from ajive_cli.view import Axis, View
 AXES: tuple[Axis, Axis] = ("rows", "columns")
 OTHER: dict[Axis, Axis] = {"rows": "columns", "columns": "rows"}
 
-_SAMPLE_ID = re.compile(
-    r"(TCGA|TARGET|GTEX)[-._]|(GSM|[SED]RR|ACH[-.])\d{4}|[ACGT]{16}-\d|(?i:sample|patient).?\d"
-)
-_FEATURE_ID = re.compile(
-    r"ENS[A-Z]*[GTP]\d{6}|cg\d{8}|(hsa|mmu)[-.]|ILMN_\d|\d+(_[a-z])?_at$|(?i:gene|feature).?\d"
-)
+_SAMPLE_ID = re.compile(r"(TCGA|TARGET|GTEX)[-._]|(GSM|[SED]RR|ACH[-.])\d{4}|[ACGT]{16}-\d|(?i:sample|patient).?\d")
+_FEATURE_ID = re.compile(r"ENS[A-Z]*[GTP]\d{6}|cg\d{8}|(hsa|mmu)[-.]|ILMN_\d|\d+(_[a-z])?_at$|(?i:gene|feature).?\d")
 #: An axis longer than this is not searched for a prefix that would match; no table has so many samples.
 _MOST_PREFIXED = 20_000
 

@@ -61,9 +61,7 @@ def repaired(view: Prepared, summarise: Summarise, centre: bool, scale: bool) ->
     missing_share = view.missing_cells / (n * d)
     observed = 1 - missing_share - (spread.sample_shares.mean() if spread else 0)
     filled = gappy.then(spread.winsorise if spread else Fill(np.ones((n, 1)), view.means[:, None]))
-    summary, chosen = summarise(
-        _restandardised(view, filled, centre) if spread else replace(view, matrix=filled)
-    )
+    summary, chosen = summarise(_restandardised(view, filled, centre) if spread else replace(view, matrix=filled))
     tried: list[int] = []
     while (rank := _next_rank(summary.spectrum, chosen, tried)) not in tried:
         tried.append(rank)
@@ -139,9 +137,7 @@ def _distance(first: Fill, second: Fill) -> float:
     """Frobenius distance between two fits with orthonormal scores, without forming them."""
     within = first.loadings @ (first.scores.T @ second.scores) - second.loadings
     astray = outside(first.scores, second.scores)
-    return float(
-        np.sqrt((within**2).sum() + abs((astray.T @ astray * (first.loadings.T @ first.loadings)).sum()))
-    )
+    return float(np.sqrt((within**2).sum() + abs((astray.T @ astray * (first.loadings.T @ first.loadings)).sum())))
 
 
 def _restandardised(view: Prepared, matrix: Matrix, centre: bool, scale: bool = False) -> Prepared:
@@ -150,8 +146,6 @@ def _restandardised(view: Prepared, matrix: Matrix, centre: bool, scale: bool = 
     moments, recipe = seen.moments, view.recipe
     step = moments.standardiser(centre, scale)
     factors = 1 if step.scale is None else step.scale
-    recipe = replace(
-        recipe, centre=recipe.centre + centre * moments.mean * recipe.scale, scale=recipe.scale * factors
-    )
+    recipe = replace(recipe, centre=recipe.centre + centre * moments.mean * recipe.scale, scale=recipe.scale * factors)
     squares = (moments.squares if centre else moments.raw_squares) / factors**2
     return replace(view, matrix=matrix.then(step), recipe=recipe, squares=squares, gram=seen.gram)

@@ -126,9 +126,7 @@ def _left_out(ids: Sequence[str], present: Array, wanted: Array, enough: Array) 
 
 def _nothing_in_common(views: Sequence[View], ids: Sequence[Sequence[str]]) -> DataError:
     lines = ["No sample id is in every view."]
-    lines += [
-        f"  {view.place}: {few(own)}" for view, own in zip(views[:_MOST_VIEWS_SHOWN], ids, strict=False)
-    ]
+    lines += [f"  {view.place}: {few(own)}" for view, own in zip(views[:_MOST_VIEWS_SHOWN], ids, strict=False)]
     if found := prefix_pattern([view.samples or own for view, own in zip(views, ids, strict=True)]):
         pattern, count = found
         lines.append(f"{count:,} samples match by the start of their ids: add --id-pattern '{pattern}'")

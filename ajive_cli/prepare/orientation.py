@@ -89,16 +89,11 @@ def _judge_first(tables: Sequence[Table]) -> None:
     rows, columns = (sum(other.overlap(first.keys(axis)) for other in others) for axis in AXES)
     if not rows and not columns:
         return
-    patterned = [
-        axis for axis in AXES if shortened(first.labels(axis), first.id_pattern) != first.labels(axis)
-    ]
+    patterned = [axis for axis in AXES if shortened(first.labels(axis), first.id_pattern) != first.labels(axis)]
     if rows and columns and len(patterned) == 1:
         first.axis, first.reason = patterned[0], f"--id-pattern fits its {patterned[0]}"
     elif min(rows, columns) >= _EQUAL * max(rows, columns):
-        first.axis, first.reason = (
-            "rows",
-            "the default, as its rows and columns match the other views equally",
-        )
+        first.axis, first.reason = ("rows", "the default, as its rows and columns match the other views equally")
     elif (axis := _clearly_more(rows, columns)) and not first.needs_pattern(OTHER[axis], others[0]):
         first.axis, first.reason = axis, f"its {axis} share labels with the other views"
     else:
@@ -120,10 +115,7 @@ def _judge_by_numbers(tables: Sequence[Table]) -> None:
     for table in tables:
         own, rows = table.numbers("columns"), table.labels("rows")
         if table.axis is None and own and numbers[own] > 1 and len(rows) not in (0, len(own)):
-            table.axis, table.reason = (
-                "columns",
-                "its columns have the same numbers as another view's samples",
-            )
+            table.axis, table.reason = ("columns", "its columns have the same numbers as another view's samples")
 
 
 def _check_hint(table: Table, tables: Sequence[Table], samples: Counter[str]) -> None:
@@ -169,9 +161,7 @@ def _turned(table: Table) -> View:
     view = table.view
     if table.axis and table.axis != (view.samples_in or "rows"):
         source = view.source.source if isinstance(view.source, Transposed) else Transposed(view.source)
-        view = replace(
-            view, source=source, samples=view.features, features=row_labels(view), numbered_from=None
-        )
+        view = replace(view, source=source, samples=view.features, features=row_labels(view), numbered_from=None)
     elif (table.axis, table.reason) == (view.samples_in, view.orientation_reason):
         return view
     return tidied(replace(view, samples_in=table.axis, orientation_reason=table.reason))

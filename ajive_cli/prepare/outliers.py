@@ -55,7 +55,7 @@ class Spread:
 def feature_spread(matrix: Matrix) -> Spread:
     medians, deviations, counts = zip(*matrix.map(_tile_spread, FEATURES, dense=True), strict=True)
     deviation = np.concatenate(deviations)
-    return Spread(np.concatenate(medians), deviation, sum(counts) / matrix.shape[1], 1e-4 * deviation)
+    return Spread(np.concatenate(medians), deviation, np.sum(counts, axis=0) / matrix.shape[1], 1e-4 * deviation)
 
 
 def outlying_cells(matrix: Matrix, fitted: Callable[[Tile], Array], spread: Spread) -> Array:

@@ -29,7 +29,7 @@ def check_overlap(cohort: Cohort, ranks: Sequence[int]) -> None:
         across = np.ix_(reached, ~reached)
         best = np.unravel_index(np.argmax(common[across]), common[across].shape)
         raise DataError(
-            f"--samples all: {few(names[reached].tolist(), 6)} and {few(names[~reached].tolist(), 6)} overlap too little "
-            f"to be tied together: at most {common[across][best]} samples, where their ranks need "
+            f"--samples all: {few(names[reached].tolist(), 6)} and {few(names[~reached].tolist(), 6)} overlap too "
+            f"little to be tied together: at most {common[across][best]} samples, where their ranks need "
             f"{needed[across][best]}. Check that the ids agree (--id-pattern), or fit the two groups separately."
         )

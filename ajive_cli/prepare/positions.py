@@ -17,9 +17,7 @@ def with_numbers_as_ids(views: Sequence[View], ids: Sequence[Ids]) -> list[Ids]:
     if _are_headed_ids(views):
         return [row_labels(view) for view in views]
     named = {key for own in ids if own for key in loosened(own)}
-    return [
-        own or (_numbers_among(view, named) if named else None) for view, own in zip(views, ids, strict=True)
-    ]
+    return [own or (_numbers_among(view, named) if named else None) for view, own in zip(views, ids, strict=True)]
 
 
 def _are_headed_ids(views: Sequence[View]) -> bool:

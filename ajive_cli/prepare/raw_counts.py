@@ -41,11 +41,7 @@ def refuse_raw_counts(views: Sequence[Prepared]) -> None:
     raw = [view for view in views if view.raw_counts]
     if raw:
         found = "; ".join(f"{view.view.place} ({view.raw_counts})" for view in raw[:_MOST_NAMED])
-        names = (
-            [f"{view.view.name}=" for view in raw]
-            if len(raw) <= _MOST_NAMED or len(raw) < len(views)
-            else [""]
-        )
+        names = [f"{view.view.name}=" for view in raw] if len(raw) <= _MOST_NAMED or len(raw) < len(views) else [""]
         options = " ".join(paste("--transform", f"{name}log1p") for name in names)
         raise DataError(
             f"Raw counts or intensities would let a few abundant features decide the result: {found}. "

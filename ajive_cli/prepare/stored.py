@@ -14,12 +14,7 @@ from ajive_cli.view import View
 
 
 def prepare_stored(
-    view: View,
-    stored: SummaryFile,
-    matrix: Matrix,
-    rows: Array | None,
-    samples: Sequence[str],
-    options: Options,
+    view: View, stored: SummaryFile, matrix: Matrix, rows: Array | None, samples: Sequence[str], options: Options
 ) -> Prepared:
     made = stored.provenance
     if len(samples) != len(stored.summary.basis):

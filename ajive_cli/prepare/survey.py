@@ -53,9 +53,7 @@ class Moments:
     def of(self, features: Array) -> "Moments":
         if len(features) == len(self.count):
             return self
-        return Moments(
-            self.count[features], self.mean[features], self.squares[features], self.sketch[features]
-        )
+        return Moments(self.count[features], self.mean[features], self.squares[features], self.sketch[features])
 
     def absorb(self, part: "Moments", columns: slice) -> None:
         """Add further samples of some features (Chan's update, which a large mean does not hurt)."""
@@ -92,7 +90,7 @@ def survey(matrix: Matrix, gram_of: tuple[bool, bool] | None = None) -> Survey:
             moments.absorb(part.moments, part.columns)
             gaps[part.rows] += part.gaps
             lowest, highest = min(lowest, part.lowest), max(highest, part.highest)
-            gram = part.gram if gram is None else np.add(gram, part.gram, out=gram)
+            gram = part.gram if gram is None or part.gram is None else np.add(gram, part.gram, out=gram)
     return Survey(moments, gaps, lowest, highest, gram, slice(0, n), slice(0, d))
 
 

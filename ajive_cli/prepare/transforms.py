@@ -63,9 +63,7 @@ class _Log:
 def _checked(tile: Tile) -> Tile:
     negative = tile.stored < 0
     if negative.any():
-        complaint = (
-            "--transform is for values of 0 or more. Write --transform NAME=... for just the views of counts."
-        )
+        complaint = "--transform is for values of 0 or more. Write --transform NAME=... for just the views of counts."
         refuse(tile, negative, complaint)
     return tile
 
@@ -84,9 +82,7 @@ def _tile_totals(axis: int, tile: Tile) -> tuple[Array | slice, Array, Array | i
     place, gaps = (tile.rows, tile.columns)[axis], np.isnan(tile.stored)
     if not gaps.any():
         return place, tile.values.sum(axis=1 - axis), 0
-    sums, counts = (
-        tile.storing(part).values.sum(axis=1 - axis) for part in (np.nan_to_num(tile.stored), gaps)
-    )
+    sums, counts = (tile.storing(part).values.sum(axis=1 - axis) for part in (np.nan_to_num(tile.stored), gaps))
     return place, sums, counts
 
 

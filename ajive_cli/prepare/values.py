@@ -130,9 +130,7 @@ def _chosen_features(view: View, seen: Survey, treatment: Treatment) -> tuple[Ar
     idle = ~scarce & (moments.constant if treatment.centre or treatment.scale else moments.raw_squares == 0)
     kept = np.flatnonzero(~scarce & ~idle)
     if not len(kept):
-        raise DataError(
-            f"{view.place}: no feature varies over the {n:,} matched samples. Leave this view out."
-        )
+        raise DataError(f"{view.place}: no feature varies over the {n:,} matched samples. Leave this view out.")
     dropped = {"too few values": np.flatnonzero(scarce), "constant": np.flatnonzero(idle)}
     if (top := treatment.top_features) and top < len(kept):
         ranked = kept[np.argsort(-(moments.squares / np.maximum(moments.count - 1, 1))[kept], kind="stable")]

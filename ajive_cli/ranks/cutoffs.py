@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ajive_cli.linalg import workers
 from ajive_cli.linalg.dense import side_by_side
 from ajive_cli.linalg.source import Array
-from ajive_cli.signals import Batch, Signals
-from ajive_cli.stage_two import directions
+from ajive_cli.runtime import workers
+from ajive_cli.stages.joint import directions
+from ajive_cli.stages.signals import Batch, Signals
 
 _FIRST_DRAWS, _FEWEST_DRAWS, _MOST_DRAWS = 40, 3, 1280
 #: Standard error at which a cutoff is good enough, if no value of the spectrum is near it.
@@ -26,7 +26,7 @@ def wedin_cutoff(signals: Signals, spectrum: Array, rng: np.random.Generator) ->
     cost = sum(len(batch) * (batch.residual.shape[1] * batch.rank + _OVERHEAD) for batch in signals)
 
     def draw(count: int, rng: np.random.Generator) -> Array:
-        return signals.n_views - sum(_squared_bounds(batch, count, rng).sum(axis=1) for batch in signals)
+        return signals.n_views - np.hstack([_squared_bounds(batch, count, rng) for batch in signals]).sum(axis=1)
 
     return _percentile(draw, 5, spectrum, cost, rng)
 
@@ -48,24 +48,18 @@ def random_direction_cutoff(
         # subspaces at the same angles as independent uniform frames.
         gaussian = _bartlett((count,), dimension, width, rng)
         blocks = np.split(gaussian, np.cumsum([rank * views for rank, views in ranks.items()])[:-1], axis=2)
-        frames = np.concatenate(
-            [_whitened(block, rank) for block, rank in zip(blocks, ranks, strict=True)], axis=2
-        )
+        frames = np.concatenate([_whitened(block, rank) for block, rank in zip(blocks, ranks, strict=True)], axis=2)
         return np.linalg.eigvalsh(frames @ frames.mT)[:, -1]
 
     return _percentile(draw, 95, spectrum, rows * width * (1 + rows / 100) + _OVERHEAD * signals.n_views, rng)
 
 
-def shuffle_cutoff(
-    signals: Signals, bases: Sequence[Array], spectrum: Array, rng: np.random.Generator
-) -> float:
+def shuffle_cutoff(signals: Signals, bases: Sequence[Array], spectrum: Array, rng: np.random.Generator) -> float:
     """95th percentile of the top of the joint spectrum when each view's samples are shuffled."""
 
     def top(rng: np.random.Generator) -> float:
         orders = [rng.permuted(np.indices(basis.shape[:2])[1], axis=1) for basis in bases]
-        shuffled = [
-            np.take_along_axis(b, order[..., None], axis=1) for b, order in zip(bases, orders, strict=True)
-        ]
+        shuffled = [np.take_along_axis(b, order[..., None], axis=1) for b, order in zip(bases, orders, strict=True)]
         return float(directions(signals, shuffled).spectrum[0])
 
     cost = sum(side_by_side(basis).size + _OVERHEAD * len(basis) for basis in bases)
@@ -75,7 +69,12 @@ def shuffle_cutoff(
 
 
 def _percentile(
-    draw: Callable[[int, np.random.Generator], Array], level: float, spectrum: Array, cost: float, rng: np.random.Generator, fewest: int = _FEWEST_DRAWS
+    draw: Callable[[int, np.random.Generator], Array],
+    level: float,
+    spectrum: Array,
+    cost: float,
+    rng: np.random.Generator,
+    fewest: int = _FEWEST_DRAWS,
 ) -> float:
     """Draw until the percentile is precise, and further while a value of the spectrum is within its error."""
     most = int(np.clip(_MOST_NUMBERS / cost, fewest, _MOST_DRAWS))
@@ -100,9 +99,7 @@ def _squared_bounds(batch: Batch, count: int, rng: np.random.Generator) -> Array
     residual = batch.residual / batch.spectrum[:, batch.rank - 1, None]
     # A frame in a much larger space catches much less of the residual, and never gives the maximum.
     spaces = (short,) if long > 8 * short else (short, long)
-    return np.minimum(
-        1, np.max([_frame_norms(residual, space, batch.rank, count, rng) for space in spaces], axis=0)
-    )
+    return np.minimum(1, np.max([_frame_norms(residual, space, batch.rank, count, rng) for space in spaces], axis=0))
 
 
 def _frame_norms(residual: Array, space: int, rank: int, count: int, rng: np.random.Generator) -> Array:

@@ -8,8 +8,8 @@ import numpy as np
 
 from ajive_cli.linalg.source import Array
 from ajive_cli.ranks import cutoffs
-from ajive_cli.signals import Batch, Signals
-from ajive_cli.stage_two import Directions, directions
+from ajive_cli.stages.joint import Directions, directions
+from ajive_cli.stages.signals import Batch, Signals
 
 #: K − λ, for each view, that rounding alone can cause.
 ROUNDING = 1e-12
@@ -64,13 +64,11 @@ class Evidence:
     def faint(self) -> list[Array]:
         """For each batch, views × candidates: whether ‖A_kᵀu‖ falls short of the view's threshold."""
         vectors = self.directions.vectors[:, : self.n_candidates]
-        return [
-            batch.strength(batch.own_directions(vectors)) < batch.threshold[:, None] for batch in self.signals
-        ]
+        return [batch.strength(batch.own_directions(vectors)) < batch.threshold[:, None] for batch in self.signals]
 
     @property
     def in_every_view(self) -> Array:
-        return ~np.vstack(self.faint).any(axis=0)
+        return np.vstack(self.faint).sum(axis=0) == 0
 
     @cached_property
     def disagreement(self) -> Array:
@@ -89,6 +87,11 @@ class Evidence:
             presence += mass * len(batch)
         shortfall = np.maximum(views - self.directions.spectrum[: vectors.shape[1]], 0)
         return shortfall / np.maximum(views * expected / np.maximum(presence, 1e-300), ROUNDING * views)
+
+    @property
+    def narrow_views(self) -> int:
+        """How many have as many signal directions as features, and so no residual to measure their noise by."""
+        return sum(len(batch) for batch in self.signals if batch.rank == batch.n_features)
 
     @property
     def exact_limit(self) -> float:

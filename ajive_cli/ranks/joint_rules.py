@@ -8,6 +8,8 @@ from ajive_cli.ranks.evidence import Evidence
 
 _STRICT_DISAGREEMENT = 2
 _CALIBRATED_FACTOR = 3
+#: b_k² for a view whose every feature is signal: 30°. Taking its noise for 0 would let it share nothing.
+_UNSEEN_NOISE = 0.25
 
 
 def joint_components(evidence: Evidence, rule: str, given: int | None = None) -> Array:
@@ -27,6 +29,8 @@ def calibrated(evidence: Evidence) -> Array:
     Only the tail is trimmed: on real data the strongest component often has the largest disagreement.
     If instead it is shared exactly, the model fits these views, and the tail is held to the same standard.
     """
+    if evidence.narrow_views and not evidence.above(evidence.signals.n_views).any():
+        return _tested(evidence, evidence.above(evidence.wedin_cutoff - _UNSEEN_NOISE * evidence.narrow_views))
     kept = wedin(evidence)
     if not len(kept):
         return kept

@@ -9,8 +9,8 @@ import numpy as np
 from ajive_cli.linalg.dense import outside
 from ajive_cli.linalg.source import Array
 from ajive_cli.ranks.evidence import Evidence
-from ajive_cli.signals import Batch, Signals
-from ajive_cli.stage_two import as_scores
+from ajive_cli.stages.joint import as_scores
+from ajive_cli.stages.signals import Batch, Signals
 
 Subset = tuple[int, ...]
 
@@ -42,11 +42,7 @@ def subsets_to_try(signals: Signals, joint: Array) -> tuple[list[Subset], bool]:
 
 
 def find_partial(
-    signals: Signals,
-    joint: Array,
-    subsets: Iterable[Subset],
-    choose: Callable[[Subset, Evidence], Array],
-    seed: int,
+    signals: Signals, joint: Array, subsets: Iterable[Subset], choose: Callable[[Subset, Evidence], Array], seed: int
 ) -> list[Shared]:
     """Apply `choose` to each subset, after taking from its views what its strict supersets share."""
     views = {int(batch.views[0]): batch for batch in signals.singly()}
@@ -58,8 +54,7 @@ def find_partial(
         kept = choose(subset, evidence)
         # No view can share more directions than its signal has.
         used = {
-            index: joint.shape[1] + sum(len(part.kept) for part in found if index in part.views)
-            for index in subset
+            index: joint.shape[1] + sum(len(part.kept) for part in found if index in part.views) for index in subset
         }
         kept = kept[: max(0, min(views[index].rank - used[index] for index in subset))]
         if len(kept):

@@ -52,9 +52,7 @@ def requests(options: RankOptions, names: Sequence[str], partial: bool = False) 
     return [_request(*view, joint, partial) for view in zip(names, signals, individuals, strict=True)]
 
 
-def _request(
-    name: str, signal: int | None, individual: int | None, joint: int | None, partial: bool
-) -> Request:
+def _request(name: str, signal: int | None, individual: int | None, joint: int | None, partial: bool) -> Request:
     if signal is not None:
         least = (joint or 0) + (individual or 0)
         settled = joint is not None and individual is not None and not partial

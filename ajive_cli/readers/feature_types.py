@@ -51,7 +51,5 @@ def by_feature_type(view: View, types: Sequence[str], spec: Spec) -> list[View]:
         if view.source.layout.resident:
             source = InMemory(source.read(slice(None), slice(None)))
         features = [view.features[column] for column in columns.tolist()]
-        views.append(
-            replace(view, name=kind.replace(" ", "_"), source=source, features=features, key=prefix + kind)
-        )
+        views.append(replace(view, name=kind.replace(" ", "_"), source=source, features=features, key=prefix + kind))
     return views

@@ -75,9 +75,7 @@ def open_file(spec: Spec, memory: int) -> Iterator[File]:
     except FileNotFoundError:
         raise DataError(f"{spec.path} does not exist. Check the path.") from None
     except OSError as error:
-        raise DataError(
-            f"{spec.path} cannot be opened: {error.strerror}. Check the path and its rights."
-        ) from error
+        raise DataError(f"{spec.path} cannot be opened: {error.strerror}. Check the path and its rights.") from error
     if raw is None:
         yield File(spec, memory, None)
         return

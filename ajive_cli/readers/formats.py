@@ -25,26 +25,10 @@ from ajive_cli.readers.store import open_store
 from ajive_cli.view import View
 
 #: Layouts of an HDF5 file or a Zarr store: ``recognises(store)`` and ``read(store, spec)``. The first wins.
-LAYOUTS = (
-    summary,
-    labelled,
-    h5mu,
-    h5ad,
-    loom,
-    gctx,
-    tenx_hdf5,
-    pandas_hdf5,
-    hdf5,
-)
+LAYOUTS = (summary, labelled, h5mu, h5ad, loom, gctx, tenx_hdf5, pandas_hdf5, hdf5)
 
 #: Every other format: ``recognises(file)`` and ``read(file)``. The first wins.
-FORMATS = (
-    workbook,
-    matrix_market,
-    gct,
-    geo,
-    text,
-)
+FORMATS = (workbook, matrix_market, gct, geo, text)
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 #: Files that are known by their first bytes only so that the user can be told what to do with them.

@@ -28,13 +28,9 @@ def read(file: File) -> list[View]:
     annotation = [line.partition("\t")[0] for _, line in islice(lines, notes)]
     plan = Plan(headings, start=4 + notes, label=0, data=list(range(lead, len(headings))))
     view = table_view(file, read_grid(file.place, lines, "\t"), plan, "GCT", "columns")
-    found = view.source.layout.shape[1] + sum(
-        len(out.labels) for out in view.left_out if out.reason == "empty"
-    )
+    found = view.source.layout.shape[1] + sum(len(out.labels) for out in view.left_out if out.reason == "empty")
     if found != features:
-        raise _inconsistent(
-            file, f"{notes} annotation rows and {features:,} features", f"{notes + found:,} rows"
-        )
+        raise _inconsistent(file, f"{notes} annotation rows and {features:,} features", f"{notes + found:,} rows")
     rows = [LeftOut("row", "annotation", annotation)] if annotation else []
     return [replace(view, left_out=[*rows, *view.left_out])]
 
@@ -43,9 +39,7 @@ def _declared(file: File, line: str) -> tuple[int, int, int, int]:
     """Features, samples, columns before the data, and annotation rows. Version 1.2 has two such columns."""
     sizes = line.split()
     if len(sizes) not in (2, 4) or not all(size.isdecimal() and len(size) < 19 for size in sizes):
-        raise DataError(
-            f"{file.place}, line 2: a GCT file gives its size here, not {line[:40]!r}. Export it again."
-        )
+        raise DataError(f"{file.place}, line 2: a GCT file gives its size here, not {line[:40]!r}. Export it again.")
     features, samples, *more = map(int, sizes)
     check_shape(file.place, (features, samples))
     check_memory(file.place, 8 * features * samples, file.memory)

@@ -57,9 +57,7 @@ def _read_matrix(store: Store, key: str, nodes: dict[str, Any], matrices: list[s
     if found.from_r and not matlab:
         source, found = Transposed(source), found.transposed()
     format = "MATLAB 7.3" if matlab else "HDF5" if store.is_hdf5 else "Zarr"
-    view = make_view(
-        source, found.rows, found.columns, format=format, samples_in=found.samples_in, path=store.path
-    )
+    view = make_view(source, found.rows, found.columns, format=format, samples_in=found.samples_in, path=store.path)
     return replace(view, orientation_reason=found.reason) if found.reason else view
 
 
@@ -74,6 +72,4 @@ def _read_records(store: Store, key: str) -> View:
     first = frame.columns[0]
     labelled = records.dtype[0].kind in "SO"
     view = from_frame(frame.set_index(first) if labelled else frame, f"{store.path}::{key}")
-    return replace(
-        view, format="HDF5", samples_in=None, orientation_reason="", corner=first if labelled else ""
-    )
+    return replace(view, format="HDF5", samples_in=None, orientation_reason="", corner=first if labelled else "")

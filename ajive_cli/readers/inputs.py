@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from ajive_cli.errors import UsageError
-from ajive_cli.linalg.forks import map_forked
 from ajive_cli.readers.formats import read_file
 from ajive_cli.readers.labels import distinct, tidied
 from ajive_cli.readers.objects import read_object
 from ajive_cli.readers.spec import STDIN, Spec, parse_spec
+from ajive_cli.runtime.forks import map_forked
 from ajive_cli.view import View
 
 _MANY_FILES = 200
@@ -40,14 +40,11 @@ def read_views(inputs: Any, *, memory: int, processes: int = 1) -> list[View]:
     for (name, item), found in zip(
         items, map_forked(read, range(len(items)), processes if many_files else 1), strict=True
     ):
-        name, default = (
-            (name or item.name, item.stem) if isinstance(item, Spec) else (name, f"view{len(views) + 1}")
-        )
+        name, default = (name or item.name, item.stem) if isinstance(item, Spec) else (name, f"view{len(views) + 1}")
         views += [replace(view, name=_name(name, view.name, default, len(found))) for view in found]
     names = distinct([view.name for view in views], str.casefold)
     return [
-        tidied(view if view.name == name else replace(view, name=name))
-        for view, name in zip(views, names, strict=True)
+        tidied(view if view.name == name else replace(view, name=name)) for view, name in zip(views, names, strict=True)
     ]
 
 

@@ -22,11 +22,7 @@ def read(store: Store, spec: Spec) -> list[View]:
     labels = _labels(store, "row_attrs", _GENE_NAMES), _labels(store, "col_attrs", _CELL_IDS)
     name = key.partition("/")[2]
     source = store.matrix(key)
-    return [
-        make_view(
-            source, *labels, format="loom", samples_in="columns", path=spec.path, key=spec.key, name=name
-        )
-    ]
+    return [make_view(source, *labels, format="loom", samples_in="columns", path=spec.path, key=spec.key, name=name)]
 
 
 def _labels(store: Store, group: str, names: tuple[str, ...]) -> Labels:

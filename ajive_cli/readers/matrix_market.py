@@ -29,9 +29,7 @@ def recognises(file: File) -> bool:
 def read(file: File) -> list[View]:
     with reading(file.place):
         if file.raw and not file.size:
-            raise DataError(
-                f"{file.place} is a pipe, which only tables can be read from. Name the file itself."
-            )
+            raise DataError(f"{file.place} is a pipe, which only tables can be read from. Name the file itself.")
         if _is_tar(file):
             import tarfile
 
@@ -41,9 +39,7 @@ def read(file: File) -> list[View]:
         path = Path(file.spec.path)
         folder = path.parent if file.raw else path
         names = sorted(member.name for member in folder.iterdir())
-        return _read_among(
-            file, names, lambda name: (folder / name).open("rb"), path.name if file.raw else None
-        )
+        return _read_among(file, names, lambda name: (folder / name).open("rb"), path.name if file.raw else None)
 
 
 def _is_tar(file: File) -> bool:
@@ -52,9 +48,7 @@ def _is_tar(file: File) -> bool:
 
 def _read_among(file: File, names: Sequence[str], opener: Opener, only: str | None = None) -> list[View]:
     spec = file.spec
-    matrices = (
-        [only] if only else [n for n in names if _MATRIX.fullmatch(n) and not Path(n).name.startswith(".")]
-    )
+    matrices = [only] if only else [n for n in names if _MATRIX.fullmatch(n) and not Path(n).name.startswith(".")]
     if not matrices:
         raise DataError(
             f"{spec.path} is neither a Zarr store nor 10x output with a matrix.mtx. Name the file that holds "
@@ -95,13 +89,9 @@ def _matrix(file: File, opener: Opener, name: str) -> Any:
     from scipy.io import mmread
 
     with opener(name) as raw:
-        sizes: list[bytes] = next(
-            (line.split() for line in decompressed(raw) if line.strip() and line[:1] != b"%"), []
-        )
+        sizes: list[bytes] = next((line.split() for line in decompressed(raw) if line.strip() and line[:1] != b"%"), [])
     if len(sizes) not in (2, 3) or not all(size.isdigit() for size in sizes):
-        raise DataError(
-            f"{file.place}: {name} does not state its size as Matrix Market files do. Write it again."
-        )
+        raise DataError(f"{file.place}: {name} does not state its size as Matrix Market files do. Write it again.")
     rows, columns, *entries = map(int, sizes)
     stored = entries[0] if entries else rows * columns
     check_shape(file.place, (rows, columns), stored)

@@ -100,9 +100,7 @@ def _best_by_role(
     foreign = set().union(*map(_words, matrices)) - _words(matrix) - {"x", "data", "matrix", "values"}
     keys = [key for key, node in nodes.items() if _length(node) in shape and not _words(key) & foreign]
     best: dict[str, str] = {}
-    for key in sorted(
-        keys, key=lambda key: (-len(_words(key) & _words(matrix)), not _named_as_ids(key), len(key))
-    ):
+    for key in sorted(keys, key=lambda key: (-len(_words(key) & _words(matrix)), not _named_as_ids(key), len(key))):
         if role := _role(key, nodes[key]):
             best.setdefault(role, key)
     return best

@@ -68,8 +68,7 @@ def _refuse_mixed(column: Any, name: str) -> None:
     if 2 * len(words) < len(present):
         fault = f"row {words.index[0]!r}: {words.iloc[0]!r} is not a number" if len(words) else "it is text"
         raise DataError(
-            f"view {name!r}, column {column.name!r}, {fault}. Convert the column with pandas.to_numeric, "
-            "or drop it."
+            f"view {name!r}, column {column.name!r}, {fault}. Convert the column with pandas.to_numeric, or drop it."
         )
 
 

@@ -75,8 +75,7 @@ class SparseOnDisk:
         marks = np.searchsorted(pointers, np.arange(pointers[0], pointers[-1], _SCAN_VALUES))
         cuts = np.unique([0, *marks, len(pointers) - 1])
         pieces = [
-            self._whole_lines(group, pointers[first : last + 1], shape[1])[:, minor]
-            for first, last in pairwise(cuts)
+            self._whole_lines(group, pointers[first : last + 1], shape[1])[:, minor] for first, last in pairwise(cuts)
         ]
         return pieces[0] if len(pieces) == 1 else sparse.vstack(pieces, format="csr")
 

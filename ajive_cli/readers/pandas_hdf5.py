@@ -56,9 +56,7 @@ def _read_fixed(store: Store, key: str) -> tuple[list[str], Source, list[str], l
     if len(numeric) == 1:
         return rows, store.matrix(f"{numeric[0]}_values"), names[numeric[0]], aside
     columns = [name for stem in numeric for name in names[stem]]
-    source = _joined(
-        store, key, (len(rows), len(columns)), (store.root[f"{stem}_values"][...] for stem in numeric)
-    )
+    source = _joined(store, key, (len(rows), len(columns)), (store.root[f"{stem}_values"][...] for stem in numeric))
     return rows, source, columns, aside
 
 
@@ -88,24 +86,12 @@ def _listed(pickled: bytes) -> list[str]:
     """The strings and integers of a pickled list, read without running it."""
     from pickletools import genops
 
-    items = (
-        "UNICODE",
-        "BINUNICODE",
-        "SHORT_BINUNICODE",
-        "STRING",
-        "INT",
-        "LONG",
-        "BININT",
-        "BININT1",
-        "BININT2",
-    )
+    items = ("UNICODE", "BINUNICODE", "SHORT_BINUNICODE", "STRING", "INT", "LONG", "BININT", "BININT1", "BININT2")
     return [str(value) for operation, value, _ in genops(bytes(pickled)) if operation.name in items]
 
 
 def _joined(store: Store, key: str, shape: tuple[int, int], blocks: Any) -> Source:
     if not shape[1]:
-        raise DataError(
-            f"{store.path}::{key} has no column of numbers. Check that it is the right DataFrame."
-        )
+        raise DataError(f"{store.path}::{key} has no column of numbers. Check that it is the right DataFrame.")
     check_memory(f"{store.path}::{key}", 16 * shape[0] * shape[1], store.memory)
     return InMemory(np.column_stack(list(blocks)))

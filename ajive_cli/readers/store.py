@@ -64,9 +64,7 @@ class Store:
             check_written(f"{self.path}::{key}", shape, dataset.id.get_storage_size())
         if math.prod(shape) * dtype.itemsize < _SMALL:
             return InMemory(dataset[...])
-        return DenseOnDisk(
-            self._absolute, key, Layout(shape, grain=_grain(dataset)), (dataset.chunks or shape)[1]
-        )
+        return DenseOnDisk(self._absolute, key, Layout(shape, grain=_grain(dataset)), (dataset.chunks or shape)[1])
 
     def walk(self) -> Iterator[tuple[str, Any]]:
         """Every group and dataset with its key, but for the insides of sparse matrices and MATLAB's cells."""
@@ -75,20 +73,14 @@ class Store:
             key, node = pending.pop()
             yield key, node
             # HDF5 groups may link to one another in a circle.
-            if (
-                not is_array(node)
-                and not sparse_form(node)
-                and (mark := getattr(node, "id", key)) not in seen
-            ):
+            if not is_array(node) and not sparse_form(node) and (mark := getattr(node, "id", key)) not in seen:
                 seen.add(mark)
                 names = sorted((name for name in node if not name.startswith("#")), reverse=True)
                 members = ((f"{key}/{name}".lstrip("/"), node.get(name)) for name in names)
                 pending += [(path, member) for path, member in members if member is not None]
 
     def has_attribute(self, key: str, name: str) -> bool:
-        return (
-            _low_level().has_attribute(self.root, key, name) if self.is_hdf5 else name in self.root[key].attrs
-        )
+        return _low_level().has_attribute(self.root, key, name) if self.is_hdf5 else name in self.root[key].attrs
 
     def labels(self, key: str) -> list[str]:
         return texts(self.vector(key))

@@ -22,9 +22,7 @@ def read(store: Store, spec: Spec) -> list[View]:
         about, basis, spectrum = own_files.read_json(file, "about"), file["basis"][()], file["spectrum"][()]
         samples = own_files.read_labels(file, "samples") if "samples" in file else None
         numbers = (about[name] for name in ("n_features", "sum_of_squares", "centred", "capacity"))
-        stored = SummaryFile(
-            ViewSummary(basis, spectrum, *numbers), about["rank"], about["unit"], about["provenance"]
-        )
+        stored = SummaryFile(ViewSummary(basis, spectrum, *numbers), about["rank"], about["unit"], about["provenance"])
         # Scores times singular values have the view's own Gram matrix, which is all that a fit then asks of them.
         source = InMemory(basis * spectrum[: basis.shape[1]])
         view = make_view(source, samples, None, format="ajive summary", samples_in="rows", path=spec.path)

@@ -34,7 +34,5 @@ def read(store: Store, spec: Spec) -> list[View]:
 def _groups(store: Store) -> list[str]:
     nodes = ((name, store.root.get(name)) for name in sorted(store.names))
     return [
-        name
-        for name, node in nodes
-        if node is not None and not is_array(node) and all(m in node for m in _MEMBERS)
+        name for name, node in nodes if node is not None and not is_array(node) and all(m in node for m in _MEMBERS)
     ]

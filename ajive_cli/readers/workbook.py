@@ -51,16 +51,10 @@ def read_sheets(file: File) -> dict[str, Grid]:
         if file.spec.key and file.spec.key not in book.sheet_names:
             raise file.spec.choose(book.sheet_names, "sheet")
         names = [file.spec.key] if file.spec.key else book.sheet_names
-        sheets = {
-            name: sheet
-            for name in names
-            if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).end
-        }
+        sheets = {name: sheet for name in names if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).end}
     if not sheets:
         raise DataError(f"{file.place} holds no table: the sheet is empty. Check the step that wrote it.")
-    return {
-        name: read_grid(f"{file.place}::{name}", _lines(sheet), "\t", "row") for name, sheet in sheets.items()
-    }
+    return {name: read_grid(f"{file.place}::{name}", _lines(sheet), "\t", "row") for name, sheet in sheets.items()}
 
 
 def _check_archive(file: File, archive: zipfile.ZipFile) -> None:

@@ -15,14 +15,7 @@ from ajive_cli.simulation.paper import FIGURES, example_rows
 from ajive_cli.simulation.settings import Model
 from ajive_cli.simulation.sweeps import COLUMNS, Panel, run_panel
 
-_AXIS_NAMES = {
-    "views": "views K",
-    "n": "samples n",
-    "d": "features d",
-    "theta": "θ",
-    "sigma": "σ",
-    "epsilon": "ε",
-}
+_AXIS_NAMES = {"views": "views K", "n": "samples n", "d": "features d", "theta": "θ", "sigma": "σ", "epsilon": "ε"}
 #: Errors below this are rounding, and are drawn here.
 _EXACT = 1e-16
 
@@ -55,11 +48,7 @@ def own_panel(vary: str, model: Model, methods: Sequence[str]) -> Panel:
         raise UsageError(f"--vary {vary}: write PARAMETER=V,V,... with one of {', '.join(known)}.")
     parsed = [getattr(Model(**{parameter: value.strip()}), parameter) for value in listed.split(",")]  # type: ignore[arg-type]
     return Panel(
-        "sweep",
-        parameter,
-        [value[0] if isinstance(value, tuple) else value for value in parsed],
-        model,
-        methods,
+        "sweep", parameter, [value[0] if isinstance(value, tuple) else value for value in parsed], model, methods
     )
 
 
@@ -67,15 +56,11 @@ def run(folder: Path, name: str, own: Panel | None, trials: int, seed: int, forc
     plans = {**FIGURES, "example": (), "sweep": (own,) if own else ()}
     names = [*FIGURES, "example"] if name == "all" else [name]
     curves = []
-    with whole_files(
-        folder, [f"{name}.{kind}" for name in names for kind in ("csv", "svg")], force
-    ) as scratch:
+    with whole_files(folder, [f"{name}.{kind}" for name in names for kind in ("csv", "svg")], force) as scratch:
         for name in names:
             rows = [row for panel in plans[name] for row in run_panel(panel, trials, seed)] or example_rows()
             columns = zip(COLUMNS, zip(*rows, strict=True), strict=True)
-            csv_text.write(
-                scratch / f"{name}.csv", csv_text.table_text({key: _column(c) for key, c in columns})
-            )
+            csv_text.write(scratch / f"{name}.csv", csv_text.table_text({key: _column(c) for key, c in columns}))
             found = _curves(rows, {panel.name: panel.slope for panel in plans[name]})
             (scratch / f"{name}.svg").write_bytes(_plot(found))
             curves += found
@@ -91,10 +76,7 @@ def _curves(rows: Sequence[tuple[Any, ...]], slopes: dict[str, float | None]) ->
     for panel, parameter, value, loadings, method, _, error, _ in rows:
         label = method if parameter in ("loadings", "epsilon") else f"{method}, {loadings} loadings"
         points[panel, parameter, label].append((value, float(error)))
-    return [
-        Curve(*key, [x for x, _ in own], [y for _, y in own], slopes.get(key[0]))
-        for key, own in points.items()
-    ]
+    return [Curve(*key, [x for x, _ in own], [y for _, y in own], slopes.get(key[0])) for key, own in points.items()]
 
 
 def _plot(curves: Sequence[Curve]) -> bytes:
@@ -104,13 +86,7 @@ def _plot(curves: Sequence[Curve]) -> bytes:
             own = [curve for curve in curves if curve.panel == panel]
             for curve in own:
                 slope = "" if curve.slope is None else f" (slope {curve.slope:.2f})"
-                axis.plot(
-                    curve.values,
-                    np.maximum(curve.errors, _EXACT),
-                    "o-",
-                    markersize=4,
-                    label=curve.label + slope,
-                )
+                axis.plot(curve.values, np.maximum(curve.errors, _EXACT), "o-", markersize=4, label=curve.label + slope)
             errors = np.maximum(np.concatenate([curve.errors for curve in own]), _EXACT)
             plotting.logarithmic(axis, "y", errors.min(), errors.max())
             if own[0].logarithmic:

@@ -31,9 +31,7 @@ def simulate(folder: Path, model: Model, form: str, seed: int, force: bool) -> l
         whole_files(folder, files, force) as scratch,
         own_files.created(scratch / TRUTH_FILE, own_files.TRUTH, TRUTH_VERSION) as truth,
     ):
-        truth.attrs.update(
-            theta=scores.theta, sigma=model.sigma, gamma=model.gamma, loadings=model.loadings, seed=seed
-        )
+        truth.attrs.update(theta=scores.theta, sigma=model.sigma, gamma=model.gamma, loadings=model.loadings, seed=seed)
         truth["joint_scores"] = scores.joint
         own_files.write_labels(truth, "samples", samples)
         views = list(zip(names, model.widths, model.own_ranks, scores.individual, strict=True))

@@ -40,9 +40,7 @@ def exact_scores(model: Model, rng: np.random.Generator) -> Scores:
     theta = min(max(DEFAULT_THETA, least), most) if model.theta is None else model.theta
     if not least - 1e-12 <= theta <= most + 1e-12:
         reach = f"is {most:.4g}" if most - least < 1e-9 else f"lies from {least:.4g} to {most:.4g}"
-        raise UsageError(
-            f"--theta {theta:g} is out of reach: with these views, ranks and samples, θ {reach}."
-        )
+        raise UsageError(f"--theta {theta:g} is out of reach: with these views, ranks and samples, θ {reach}.")
     low, high = 0.0, 1.0
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2
@@ -68,10 +66,8 @@ def observe(scores: Scores, loadings: tuple[Array, Array], sigma: float, rng: np
     return views
 
 
-def _frames(
-    model: Model, rng: np.random.Generator, avoided: Array, apart: bool
-) -> tuple[Array, Array, Array]:
-    """U, Z and the Z_k. With `apart`, the Z_k are orthogonal to each other where there is room: θ then reaches 1 − 1/K."""
+def _frames(model: Model, rng: np.random.Generator, avoided: Array, apart: bool) -> tuple[Array, Array, Array]:
+    """U, Z and the Z_k. With `apart`, the Z_k are mutually orthogonal if there is room, so θ can reach 1 − 1/K."""
     n, views, most = model.n, model.n_views, max(model.own_ranks)
     first = random_frames(rng, (n, model.r + most), avoided)
     taken = np.hstack([avoided, first])

@@ -15,10 +15,7 @@ _NEARLY_ALIGNED = replace(_BASE, theta=1e-4, sigma=1e-6)
 _SCHEMES = ("random", "shared")
 
 FIGURES = {
-    "figure1": (
-        Panel("1a", "n", _SAMPLES, _BASE, slope=0.5),
-        Panel("1b", "views", _VIEWS, _BASE, slope=-0.5),
-    ),
+    "figure1": (Panel("1a", "n", _SAMPLES, _BASE, slope=0.5), Panel("1b", "views", _VIEWS, _BASE, slope=-0.5)),
     "figure2": (
         Panel("2a", "n", _SAMPLES, _NEARLY_ALIGNED, slope=0),
         Panel("2b", "views", _VIEWS, _NEARLY_ALIGNED, slope=-0.5),

@@ -28,14 +28,9 @@ class Model(Group):
         (2,), parsers.listed(parsers.whole(0)), "N,N,...", "Individual ranks; one value serves all views."
     )
     theta: float | None = option(
-        None,
-        parsers.real,
-        "X",
-        "Misalignment of the individual parts, up to 1 - 1/K. Default: as near 0.5 as can be.",
+        None, parsers.real, "X", "Misalignment of the individual parts, up to 1 - 1/K. Default: as near 0.5 as can be."
     )
-    sigma: float = option(
-        0.01, parsers.real, "X", "Standard deviation of the noise. Joint components have strength 1."
-    )
+    sigma: float = option(0.01, parsers.real, "X", "Standard deviation of the noise. Joint components have strength 1.")
     gamma: float = option(0.5, parsers.real, "X", "Strength of the individual components.")
     loadings: str = choice(
         ("random", "shared", "hard"), "Drawn for each view; drawn once; or once, with W = 0.6 V + 0.8 Z."
@@ -55,20 +50,14 @@ class Model(Group):
 
     def check(self, centred: bool) -> None:
         if self.n * max(self.d) * self.n_views > MOST_CELLS or self.n_views > 1e6:
-            raise UsageError(
-                f"That is more than {MOST_CELLS:.0e} cells or a million views. Lower --n, --d or --views."
-            )
+            raise UsageError(f"That is more than {MOST_CELLS:.0e} cells or a million views. Lower --n, --d or --views.")
         most = max(self.own_ranks)
         if self.n < (least := centred + self.r + 2 * most):
             raise UsageError(f"--n {self.n} is too few samples for these ranks, which need {least}.")
         if min(self.widths) < self.r + most:
-            raise UsageError(
-                f"--d {min(self.widths)} is too few features for these ranks, which need {self.r + most}."
-            )
+            raise UsageError(f"--d {min(self.widths)} is too few features for these ranks, which need {self.r + most}.")
         if self.loadings != "random" and len(set(self.widths)) > 1:
-            raise UsageError(
-                f"--loadings {self.loadings} gives all views the same loadings, so --d must be one value."
-            )
+            raise UsageError(f"--loadings {self.loadings} gives all views the same loadings, so --d must be one value.")
         if self.theta is not None and self.theta > 1:
             raise UsageError(f"--theta {self.theta:g} is out of reach: θ lies from 0 to 1 − 1/K.")
 
@@ -93,8 +82,5 @@ class SweepOptions(Group):
     trials: int = option(100, parsers.whole(1), "N", "Data sets at each point.")
     vary: str | None = option(None, str, "PARAMETER=V,V,...", "For a sweep: a model option and its values.")
     methods: Sequence[str] = option(
-        ("ajive",),
-        parsers.listed(parsers.one_of(METHODS)),
-        "NAME,NAME,...",
-        "For a sweep: the estimators to compare.",
+        ("ajive",), parsers.listed(parsers.one_of(METHODS)), "NAME,NAME,...", "For a sweep: the estimators to compare."
     )

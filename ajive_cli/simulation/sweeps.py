@@ -9,14 +9,14 @@ import numpy as np
 
 from ajive_cli import progress
 from ajive_cli.errors import UsageError
-from ajive_cli.linalg import workers
 from ajive_cli.linalg.dense import left_singular, subspace_distance
 from ajive_cli.linalg.source import Array
 from ajive_cli.ranks.evidence import Evidence
-from ajive_cli.separation import estimate_joint
-from ajive_cli.signals import Batch, Signals
+from ajive_cli.runtime import workers
 from ajive_cli.simulation.model import draw_loadings, observe, paper_scores
 from ajive_cli.simulation.settings import Model
+from ajive_cli.stages.separation import estimate_joint
+from ajive_cli.stages.signals import Batch, Signals
 
 #: The views of one trial are held at once.
 MOST_CELLS = 2e8
@@ -38,9 +38,7 @@ class Panel:
     @property
     def points(self) -> list[tuple[Any, Model]]:
         models = [replace(self.model, loadings=scheme) for scheme in self.schemes] or [self.model]
-        return [
-            (value, replace(model, **{self.parameter: value})) for model in models for value in self.values
-        ]
+        return [(value, replace(model, **{self.parameter: value})) for model in models for value in self.values]
 
 
 def run_panel(panel: Panel, trials: int, seed: int) -> list[tuple[Any, ...]]:
@@ -54,9 +52,7 @@ def run_panel(panel: Panel, trials: int, seed: int) -> list[tuple[Any, ...]]:
         seeds = [(seed, number, trial) for trial in range(trials)]
         errors = np.array(list(workers.current().map(partial(_trial, model, panel.methods), seeds)))
         for method, own in zip(panel.methods, errors.T, strict=True):
-            rows.append(
-                (panel.name, panel.parameter, value, model.loadings, method, trials, own.mean(), own.std())
-            )
+            rows.append((panel.name, panel.parameter, value, model.loadings, method, trials, own.mean(), own.std()))
     return rows
 
 
@@ -68,10 +64,7 @@ def errors_on(views: Array, truth: Array, individual_rank: int, methods: Sequenc
     batch = Batch(np.arange(count), basis, spectrum, (spectrum**2).sum(axis=1), rank, d, centred=False)
     evidence, kept = Evidence.of(Signals([batch], n), seed=0), np.arange(truth.shape[1])
     ranks = np.full(count, individual_rank)
-    return [
-        subspace_distance(estimate_joint(evidence, kept, method, ranks, truth).scores, truth)
-        for method in methods
-    ]
+    return [subspace_distance(estimate_joint(evidence, kept, method, ranks, truth).scores, truth) for method in methods]
 
 
 def _trial(model: Model, methods: Sequence[str], seed: tuple[int, ...]) -> list[float]:
@@ -86,8 +79,6 @@ def _check(model: Model) -> None:
     if len(set(model.d)) > 1 or len(set(model.individual_ranks)) > 1:
         raise UsageError("An experiment's views are alike: give --d and --individual-ranks one value each.")
     if model.r == 0 or (model.gamma == 0 and model.individual_ranks[0]):
-        raise UsageError(
-            "An experiment needs --r of 1 or more, and --gamma above 0 unless --individual-ranks is 0."
-        )
+        raise UsageError("An experiment needs --r of 1 or more, and --gamma above 0 unless --individual-ranks is 0.")
     if model.n * model.d[0] * model.n_views > MOST_CELLS:
         raise UsageError(f"One trial may have at most {MOST_CELLS:.0e} cells. Lower --n, --d or --views.")

@@ -42,9 +42,7 @@ def arpack(path):
 
     with h5py.File(path) as file:
         group = file["X"]
-        values = sparse.csr_matrix(
-            tuple(group[key][()] for key in ("data", "indices", "indptr")), group.attrs["shape"]
-        )
+        values = sparse.csr_matrix(tuple(group[key][()] for key in ("data", "indices", "indptr")), group.attrs["shape"])
     PCA(30, svd_solver="arpack").fit_transform(values)
 
 
@@ -54,13 +52,7 @@ def sweep(trials, *points):
     for point in points:
         *numbers, loadings, method = point.split(",")
         for _ in range(int(trials)):
-            trial(
-                rng,
-                *map(int, numbers[:3]),
-                *map(float, numbers[3:]),
-                loadings == "shared",
-                method == "oracle",
-            )
+            trial(rng, *map(int, numbers[:3]), *map(float, numbers[3:]), loadings == "shared", method == "oracle")
 
 
 def trial(rng, n, d, count, theta, sigma, shared, oracle):

@@ -35,9 +35,7 @@ def measure(*command):
     runs = []
     while len(runs) < 5 and sum(seconds for seconds, _ in runs) < SECONDS_OF_REPEATS:
         shutil.rmtree(OUTPUT, ignore_errors=True) if OUTPUT.is_dir() else OUTPUT.unlink(missing_ok=True)
-        output = subprocess.check_output(
-            [sys.executable, "-S", "-c", TIMER, *map(str, command)], env=environment
-        )
+        output = subprocess.check_output([sys.executable, "-S", "-c", TIMER, *map(str, command)], env=environment)
         runs.append(tuple(map(float, output.split())))
     return min(runs)
 
@@ -50,10 +48,7 @@ def peer(*arguments):
     python = Path("peers/bin/python").absolute()
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", "peers"], check=True)
-        for packages in (
-            ["scikit-learn<1.6", "matplotlib", "seaborn", "h5py"],
-            ["--no-deps", "mvlearn==0.5.0"],
-        ):
+        for packages in (["scikit-learn<1.6", "matplotlib", "seaborn", "h5py"], ["--no-deps", "mvlearn==0.5.0"]):
             subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
     return measure(python, HERE / "peers.py", *arguments)
 
@@ -71,10 +66,8 @@ def within(name, ours, other, theirs, target):
 
 
 def row(name, ours, other, theirs, ratio, target):
-    print(
-        f"| {name} | {ours[0]:.2f} s, {ours[1]:,.0f} MB | {other}: {theirs[0]:.2f} s, {theirs[1]:,.0f} MB | {ratio} | {target} |",
-        flush=True,
-    )
+    ours, theirs = ("{:.2f} s, {:,.0f} MB".format(*run) for run in (ours, theirs))
+    print(f"| {name} | {ours} | {other}: {theirs} | {ratio} | {target} |", flush=True)
 
 
 def nutrimouse():
@@ -113,11 +106,7 @@ def cells():
 def atlas():
     small, large = workloads.cells(Path("cells"), 50_000), workloads.cells(Path("atlas"), 500_000)
     within(
-        "atlas, `--memory 2GB`",
-        ajive("fit", *large.files, "--memory", "2GB"),
-        "cells",
-        ajive("fit", *small.files),
-        12,
+        "atlas, `--memory 2GB`", ajive("fit", *large.files, "--memory", "2GB"), "cells", ajive("fit", *small.files), 12
     )
 
 
@@ -178,9 +167,7 @@ BENCHMARKS = {
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "workloads", nargs="*", metavar="WORKLOAD", help=f"of {', '.join(BENCHMARKS)}; default: all"
-    )
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"of {', '.join(BENCHMARKS)}; default: all")
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir()) / "ajive-benchmarks")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)

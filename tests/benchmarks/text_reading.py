@@ -36,9 +36,7 @@ print(view.source.read(slice(None), slice(None)).sum())
 def run(script, *arguments):
     """Seconds, peak bytes, and the number printed."""
     start = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, "-c", script, *map(str, arguments)], stdout=subprocess.PIPE
-    ) as child:
+    with subprocess.Popen([sys.executable, "-c", script, *map(str, arguments)], stdout=subprocess.PIPE) as child:
         printed = float(child.stdout.read())
         _, _, usage = os.wait4(child.pid, 0)
     return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), printed

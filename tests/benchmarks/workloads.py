@@ -83,8 +83,7 @@ def cells(folder, n, genes=20_000, density=0.03):
             part.data = np.log1p(np.exp(signal + rng.standard_normal(part.nnz))).astype(np.float32)
             parts.append(part.tocsr())
         labels = [
-            pd.DataFrame(index=[f"{kind}{i}" for i in range(count)])
-            for kind, count in (("sample", n), ("gene", genes))
+            pd.DataFrame(index=[f"{kind}{i}" for i in range(count)]) for kind, count in (("sample", n), ("gene", genes))
         ]
         anndata.AnnData(sparse.vstack(parts), *labels).write_h5ad(files[0])
         write_labelled(files[1], dense_view(rng, protein, 200, np.float32))

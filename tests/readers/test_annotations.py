@@ -12,11 +12,7 @@ from ajive_cli.readers import read_annotations, read_ids
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
 
 OBS = pd.DataFrame(
-    {
-        "diet": pd.Categorical(["None", None, "fish oil"]),
-        "weight": [20.5, 21.25, np.nan],
-        "litter": [1, 2, 2],
-    },
+    {"diet": pd.Categorical(["None", None, "fish oil"]), "weight": [20.5, 21.25, np.nan], "litter": [1, 2, 2]},
     index=["007", "NA", "m 3"],
 )
 EXPECTED = {

@@ -74,9 +74,7 @@ def write_mtx(folder, prefix="", types=("Gene Expression",) * 4):
     with gzip.open(folder / f"{prefix}matrix.mtx.gz", "wb") as file:
         scipy.io.mmwrite(file, sparse.coo_array(X.T))
     (folder / f"{prefix}barcodes.tsv").write_text("\n".join(SAMPLES))
-    pd.DataFrame({"name": FEATURES, "type": types}).to_csv(
-        folder / f"{prefix}features.tsv.gz", sep="\t", header=False
-    )
+    pd.DataFrame({"name": FEATURES, "type": types}).to_csv(folder / f"{prefix}features.tsv.gz", sep="\t", header=False)
 
 
 def write_tar(path):
@@ -101,13 +99,7 @@ WRITERS = {
     "labelled": lambda p: write_hdf5(p, {"X": X, "samples": SAMPLES, "features": FEATURES}),
     "labelled by R": lambda p: write_hdf5(p, {"X": X.T, "samples": SAMPLES, "features": FEATURES}),
     "labels apart": lambda p: write_hdf5(
-        p,
-        {
-            "data/counts": X.T,
-            "meta/sample_type": ["t"] * 6,
-            "meta/sample_id": SAMPLES,
-            "meta/genes": FEATURES,
-        },
+        p, {"data/counts": X.T, "meta/sample_type": ["t"] * 6, "meta/sample_id": SAMPLES, "meta/genes": FEATURES}
     ),
     "obs and var": lambda p: write_hdf5(p, {"X": X, "obs": SAMPLES, "var": FEATURES}),
     "R dimnames": lambda p: write_hdf5(p, {"m": X.T, "rownames": SAMPLES, "colnames": FEATURES}),
@@ -124,9 +116,7 @@ WRITERS = {
     "Zarr": lambda p: annotated().write_zarr(p),
     "Zarr CSR": lambda p: annotated(sparse.csr_matrix(X)).write_zarr(p),
     "loom": lambda p: loompy.create(str(p), X.T, {"Gene": FEATURES}, {"CellID": SAMPLES}),
-    "GCTX": lambda p: write_hdf5(
-        p, {"0/DATA/0/matrix": X, "0/META/COL/id": SAMPLES, "0/META/ROW/id": FEATURES}
-    ),
+    "GCTX": lambda p: write_hdf5(p, {"0/DATA/0/matrix": X, "0/META/COL/id": SAMPLES, "0/META/ROW/id": FEATURES}),
     "10x version 2": write_tenx,
     "10x version 3": lambda p: write_tenx(p, types=["Gene Expression"] * 4),
     "10x folder": write_mtx,
@@ -196,13 +186,7 @@ def test_feature_types_are_views(tmp_path):
 
 
 def test_several_matrices_are_listed_and_keep_their_own_labels(tmp_path):
-    datasets = {
-        "rna/X": X,
-        "rna/samples": SAMPLES,
-        "adt/X": 2 * X,
-        "adt/samples": SAMPLES[::-1],
-        "other/X": X,
-    }
+    datasets = {"rna/X": X, "rna/samples": SAMPLES, "adt/X": 2 * X, "adt/samples": SAMPLES[::-1], "other/X": X}
     write_hdf5(path := tmp_path / "all.h5", datasets)
     with pytest.raises(DataError, match=r"(?s)all.h5::adt/X.*all.h5::rna/X"):
         read(path)

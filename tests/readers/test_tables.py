@@ -162,27 +162,19 @@ def test_small_tables(saved, text, samples, features, expected):
     ],
 )
 def test_portal_annotation_is_reported_and_never_data(saved, annotation):
-    view = read(
-        saved(pd.DataFrame(annotation | {"s1": [1, 2, 3], "s2": [4, 5, 6]}).to_csv(sep="\t", index=False))
-    )
+    view = read(saved(pd.DataFrame(annotation | {"s1": [1, 2, 3], "s2": [4, 5, 6]}).to_csv(sep="\t", index=False)))
     assert view.features == ["s1", "s2"]
     assert set_aside(view) == list(annotation)[1:]
     assert values(view).sum() == 21
 
 
 GCT = "#1.3\n2\t2\t1\t1\nid\tlength\ts1\ts2\ndose\tna\t5\t10\ng1\t700\t1\t2\ng2\t800\t3\tNaN\n"
-GEO = (
-    '!Series_title\t"a 5" gel"\n!series_matrix_table_begin\n"ID_REF"\t"s1"\t"s2"\n"g1"\t1\t2\n"g2"\t3\tnull\n'
-)
+GEO = '!Series_title\t"a 5" gel"\n!series_matrix_table_begin\n"ID_REF"\t"s1"\t"s2"\n"g1"\t1\t2\n"g2"\t3\tnull\n'
 
 
 @pytest.mark.parametrize(
     "text",
-    [
-        GCT,
-        "#1.2\t\t\n2\t2\nName\tDescription\ts1\ts2\ng1\t7\t1\t2\ng2\t8\t3\t\n",
-        GEO + "!series_matrix_table_end\n",
-    ],
+    [GCT, "#1.2\t\t\n2\t2\nName\tDescription\ts1\ts2\ng1\t7\t1\t2\ng2\t8\t3\t\n", GEO + "!series_matrix_table_end\n"],
 )
 def test_gct_and_geo_have_samples_in_columns(saved, text):
     view = read(saved(text))
@@ -256,9 +248,7 @@ def test_workbook_with_several_tables_lists_them(tmp_path):
     assert_holds(read(f"{tmp_path}/book.xlsx::wide"), LIPID.T)
 
 
-@pytest.mark.parametrize(
-    ("cell", "message"), [("C3", r"row 3, column 3 \(b\): 'oops'"), ("XFD1048576", "needs about")]
-)
+@pytest.mark.parametrize(("cell", "message"), [("C3", r"row 3, column 3 \(b\): 'oops'"), ("XFD1048576", "needs about")])
 def test_workbook_faults(tmp_path, cell, message):
     book = openpyxl.Workbook()
     for row in ["id", "a", "b"], [7, 1, 2], [9, 3, 4], [8, 5, 6]:
@@ -298,16 +288,10 @@ def test_damaged_tables_are_read_or_refused_but_never_crash(saved):
     outcomes = set()
     for seed in range(1000):
         choose = random.Random(seed)
-        text = choose.choice(
-            [GCT, GEO + "!series_matrix_table_end\n", "id,a,b\nx,1,2\ny,3.5,4\n", "1 2\n3 4\n"]
-        )
+        text = choose.choice([GCT, GEO + "!series_matrix_table_end\n", "id,a,b\nx,1,2\ny,3.5,4\n", "1 2\n3 4\n"])
         for _ in range(choose.randint(1, 6)):
             at = choose.randrange(len(text) + 1)
-            text = (
-                text[:at]
-                + choose.choice([*',;\t "\n#.-e1x\0', "NA", ""])
-                + text[at + choose.choice([0, 1, 9]) :]
-            )
+            text = text[:at] + choose.choice([*',;\t "\n#.-e1x\0', "NA", ""]) + text[at + choose.choice([0, 1, 9]) :]
         try:
             view = read(saved(text))
         except DataError as error:

@@ -109,11 +109,7 @@ class Body:
         first, *others = (cell.strip() for cell in cells or [""])
         if any(cell and not is_word(cell) for cell in others) or is_number(first):
             return False
-        return (
-            any(others)
-            or not first
-            or not (self.labels and _style(self.labels[-1]).startswith(_style(first)))
-        )
+        return any(others) or not first or not (self.labels and _style(self.labels[-1]).startswith(_style(first)))
 
     def _is_empty(self, label: str, data: Sequence[str]) -> bool:
         """In text without labels a row's place is its identity, so even one of empty cells has to stay."""
@@ -145,9 +141,7 @@ class Body:
         """A column that began with words, such as ``ND``, may yet have gone on with numbers."""
         for position, column in enumerate(self._plan.text):
             if not is_text(cells[position] for _, cells in self._text):
-                words = (
-                    (number, cells[position]) for number, cells in self._text if is_word(cells[position])
-                )
+                words = ((number, cells[position]) for number, cells in self._text if is_word(cells[position]))
                 if first := next(words, None):
                     raise self._not_a_number(first[0], column, first[1])
 
@@ -155,16 +149,12 @@ class Body:
         self.aside.setdefault(reason, []).append(name)
 
     def _not_a_number(self, number: int, column: int, word: str) -> DataError:
-        remedy = (
-            "Correct it, or leave the cell empty if the value is missing; remove a column that is not data."
-        )
+        remedy = "Correct it, or leave the cell empty if the value is missing; remove a column that is not data."
         return self._cell_error(number, column, f"{word[:40]!r} is not a number. {remedy}")
 
     def _cell_error(self, number: int, column: int, fault: str) -> DataError:
         heading = self._plan.headings[column]
-        return self._grid.error(
-            number, f", column {column + 1:,}{f' ({heading})' if heading else ''}: {fault}"
-        )
+        return self._grid.error(number, f", column {column + 1:,}{f' ({heading})' if heading else ''}: {fault}")
 
 
 def _style(label: str) -> str:

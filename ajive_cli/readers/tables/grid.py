@@ -96,9 +96,7 @@ def read_grid(place: str, lines: Iterable[Line], delimiter: str | None = None, u
         if len(head) == _HEAD_LINES or characters >= _HEAD_CHARACTERS:
             break
     if any(line.count("\0") > 1 + len(line) // 4 for _, line in head[:1]):
-        raise DataError(
-            f"{place} is not UTF-8 text, nor any format that ajive reads. Export it as CSV or h5ad."
-        )
+        raise DataError(f"{place} is not UTF-8 text, nor any format that ajive reads. Export it as CSV or h5ad.")
     grid = Grid(place, delimiter or _delimiter([line for _, line in head]), comments, head, records, unit)
     if not grid.rows:
         raise DataError(f"{place} holds no table. Check the step that wrote it.")
@@ -122,9 +120,7 @@ def _records(place: str, lines: Iterator[Line]) -> Iterator[Line]:
         while '"' in line and line[0] not in "#!" and _ends_in_quotes(line):
             following = next(lines, None)
             if following is None or following[0] - number > _MOST_LINES_IN_CELL:
-                raise DataError(
-                    f"{place}, line {number:,}: a quote opens and never closes. Close or remove it."
-                )
+                raise DataError(f"{place}, line {number:,}: a quote opens and never closes. Close or remove it.")
             line += "\n" + following[1]
         if line and not line.isspace():
             yield number, line

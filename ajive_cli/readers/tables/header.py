@@ -31,9 +31,7 @@ def annotation_header(grid: Grid) -> Row:
 def matrix_header(grid: Grid) -> Row | None:
     """The header of a table of numbers. Of several rows of names, it is the one with most distinct names."""
     left, rows = left_edge(grid), _spanning(grid)
-    data = next(
-        (index for index in range(len(rows)) if _starts_numbers(rows[index : index + 2], left)), len(rows)
-    )
+    data = next((index for index in range(len(rows)) if _starts_numbers(rows[index : index + 2], left)), len(rows))
     below = [row for row in grid.rows if row.number > rows[min(data, len(rows) - 1)].number]
     candidates = [row for row in rows[:data] if not holds_numbers(row, left)]
     if data < len(rows) and _is_numeric_header(grid, rows[data], below, left):
@@ -84,9 +82,7 @@ def _spanning(grid: Grid) -> list[Row]:
     """The rows that reach across the table."""
     left = left_edge(grid)
     counts = [row.filled - bool(_corner(grid, row, left)) for row in grid.rows]
-    least = _FULL * max(
-        count for count, row in zip(counts, grid.rows, strict=True) if len(row.cells) == grid.width
-    )
+    least = _FULL * max(count for count, row in zip(counts, grid.rows, strict=True) if len(row.cells) == grid.width)
     rows = [row for row, count in zip(grid.rows, counts, strict=True) if count >= least]
     return [row for row in rows if len(row.cells) >= grid.width - 1 and not _is_title(grid, row)] or rows
 

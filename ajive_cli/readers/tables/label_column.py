@@ -52,11 +52,7 @@ def label_column(columns: Sequence[Column], text: Sequence[Column], has_header: 
     if first.is_text and (not first.heading or first.is_headed_as_labels):
         # Only the samples' own column outranks these, as in ``patient, sample, ...``.
         rivals = (column for column in others if first.heading and _names_samples(column))
-        return (
-            first
-            if _names_samples(first) or axis_named_by(first.heading) == "columns"
-            else next(rivals, first)
-        )
+        return first if _names_samples(first) or axis_named_by(first.heading) == "columns" else next(rivals, first)
     options = [first, *others] if first.is_text or _numbers_are_labels(columns, has_header) else others
     return max(options, key=lambda column: (_claim(column), -column.index), default=None)
 

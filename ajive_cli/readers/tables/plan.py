@@ -60,9 +60,7 @@ def make_plan(grid: Grid) -> Plan:
         start=header.number + 1 if header else rows[0].number,
         label=label.index if label else None,
         data=[column.index for column in data],
-        notation=notation_of(
-            [cell for column in data[:_NOTATION_COLUMNS] for cell in column.cells], grid.delimiter
-        ),
+        notation=notation_of([cell for column in data[:_NOTATION_COLUMNS] for cell in column.cells], grid.delimiter),
         text=sorted(aside - known),
     )
 
@@ -70,9 +68,7 @@ def make_plan(grid: Grid) -> Plan:
 def _rows_of_data(grid: Grid, header: Row | None, width: int) -> list[Row]:
     """The full rows of numbers in the head."""
     left = left_edge(grid)
-    rows = [
-        row for row in grid.rows if row.number > (header.number if header else 0) and holds_numbers(row, left)
-    ]
+    rows = [row for row in grid.rows if row.number > (header.number if header else 0) and holds_numbers(row, left)]
     full = [row for row in rows if len(row.cells) >= width]
     if not full:
         raise grid.wrong_width(rows[0], width) if rows else no_numbers(grid.place)

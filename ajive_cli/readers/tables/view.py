@@ -34,9 +34,7 @@ def table_view(file: File, grid: Grid, plan: Plan, format: str, samples_in: Axis
     view = make_view(
         InMemory(values),
         None if plan.label is None else labels,
-        [plan.headings[index] for at, index in enumerate(data) if at not in dropped]
-        if any(plan.headings)
-        else None,
+        [plan.headings[index] for at, index in enumerate(data) if at not in dropped] if any(plan.headings) else None,
         format=format,
         samples_in=samples_in,
         path=file.spec.path,

@@ -9,7 +9,7 @@ from ajive_cli.linalg.dense import EPSILON, GRAM_RANGE, left_singular, orthonorm
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Subtract
-from ajive_cli.signals import Batch
+from ajive_cli.stages.signals import Batch
 
 #: In an array of individual ranks: count the singular values above the view's threshold.
 AUTO = -1

@@ -8,7 +8,6 @@ from functools import cache, partial
 import numpy as np
 
 from ajive_cli import progress
-from ajive_cli.linalg import workers
 from ajive_cli.linalg.decompose import Decomposition, decompose, is_direct, nonzero
 from ajive_cli.linalg.source import Array
 from ajive_cli.options import Options
@@ -18,7 +17,8 @@ from ajive_cli.prepare.values import is_small
 from ajive_cli.ranks.parallel_analysis import shuffled_spectrum
 from ajive_cli.ranks.plan import Request
 from ajive_cli.ranks.scree import Scree
-from ajive_cli.signals import Signals
+from ajive_cli.runtime import workers
+from ajive_cli.stages.signals import Signals
 from ajive_cli.summary import ViewSummary
 
 
@@ -75,9 +75,7 @@ def _summarise(
     if stored := view.view.summary:
         order = slice(None) if view.matrix.rows is None else view.matrix.rows
         summary = replace(stored.summary, basis=stored.summary.basis[order])
-        scree = Scree(
-            summary.spectrum, len(summary.basis) - summary.centred, summary.n_features, summary.capacity
-        )
+        scree = Scree(summary.spectrum, len(summary.basis) - summary.centred, summary.n_features, summary.capacity)
     else:
         view = replace(view, matrix=view.matrix if is_direct(view.matrix) else view.matrix.cached())
         summary, scree = _decomposed(view, request, options, known, vectors)

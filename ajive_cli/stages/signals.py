@@ -111,16 +111,12 @@ class Batch:
         """‖A_kᵀu‖ for each view and each column u."""
         if self.matrix is not None:
             return np.linalg.norm(self.matrix.transposed_times(directions), axis=0)[None]
-        return np.linalg.norm(
-            self.spectrum[:, : self.basis.shape[2], None] * (self.basis.mT @ directions), axis=1
-        )
+        return np.linalg.norm(self.spectrum[:, : self.basis.shape[2], None] * (self.basis.mT @ directions), axis=1)
 
     def singly(self) -> Iterator["Batch"]:
         for index in range(len(self)):
             one = slice(index, index + 1)
-            arrays = {
-                name: getattr(self, name)[one] for name in ("views", "basis", "spectrum", "sum_of_squares")
-            }
+            arrays = {name: getattr(self, name)[one] for name in ("views", "basis", "spectrum", "sum_of_squares")}
             yield replace(self, **arrays)
 
 
@@ -193,7 +189,7 @@ class Signals:
         pairs = (
             pair
             for batch, stack in zip(self, stacks, strict=True)
-            for pair in zip(batch.views.tolist(), stack)
+            for pair in zip(batch.views.tolist(), stack, strict=True)
         )
         return dict(sorted(pairs, key=lambda pair: pair[0]))
 

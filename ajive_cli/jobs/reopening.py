@@ -15,7 +15,7 @@ from ajive_cli.ranks.plan import requests
 from ajive_cli.readers import Spec
 from ajive_cli.result import Result
 from ajive_cli.sources import oriented, read
-from ajive_cli.stage_one import repair_views
+from ajive_cli.stages.per_view import repair_views
 from ajive_cli.view import View
 
 
@@ -64,9 +64,7 @@ def new_views(result: Result, inputs: Any, options: ReadOptions, budget: Budget)
             )
     if usable := [view for view in views if result.views[view.name].projection.shape[1]]:
         return usable
-    raise DataError(
-        f"{few([view.name for view in views])} had no signal in the fit. Give one of its other views."
-    )
+    raise DataError(f"{few([view.name for view in views])} had no signal in the fit. Give one of its other views.")
 
 
 def known_features(result: Result) -> dict[str, Sequence[str]]:
@@ -77,9 +75,7 @@ def renamed(result: Result, views: Sequence[View]) -> list[View]:
     """Each view under the name of the fitted one that it stands for: by name, by its features, or by place."""
     names = list(result.views)
     chosen = [view.name if view.name in result.views else _by_features(result, view) for view in views]
-    if len(views) == len(names) and all(
-        name in (None, place) for name, place in zip(chosen, names, strict=True)
-    ):
+    if len(views) == len(names) and all(name in (None, place) for name, place in zip(chosen, names, strict=True)):
         chosen = list(names)
     for view, name in zip(views, chosen, strict=True):
         if name is None or chosen.count(name) > 1:
@@ -92,11 +88,7 @@ def renamed(result: Result, views: Sequence[View]) -> list[View]:
 def _by_features(result: Result, view: View) -> str | None:
     labels = {*(view.features or ()), *(view.samples or ())}
     fitted = known_features(result).items()
-    holding = [
-        name
-        for name, features in fitted
-        if features and len(labels.intersection(features)) > len(features) / 2
-    ]
+    holding = [name for name, features in fitted if features and len(labels.intersection(features)) > len(features) / 2]
     return holding[0] if len(holding) == 1 else None
 
 

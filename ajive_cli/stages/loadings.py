@@ -8,13 +8,13 @@ import numpy as np
 from ajive_cli import progress
 from ajive_cli.errors import DataError
 from ajive_cli.estimators.problem import Estimate
-from ajive_cli.linalg import workers
 from ajive_cli.linalg.dense import signs
 from ajive_cli.linalg.source import Array
 from ajive_cli.result import ViewResult
-from ajive_cli.separation import Separation
-from ajive_cli.signals import Signals
-from ajive_cli.stage_one import Summarised
+from ajive_cli.runtime import workers
+from ajive_cli.stages.per_view import Summarised
+from ajive_cli.stages.separation import Separation
+from ajive_cli.stages.signals import Signals
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,7 @@ def view_results(
     readouts = _readouts(taking_part, estimate, separation.joint)
     owners = [part.views for part in separation.partial for _ in part.kept]
     jobs = {}
-    for batch, shared, individual in zip(
-        separation.signals, separation.shared, separation.individual, strict=True
-    ):
+    for batch, shared, individual in zip(separation.signals, separation.shared, separation.individual, strict=True):
         basis, triangle = np.linalg.qr(shared)
         unmix, scores = np.linalg.pinv(triangle).T, individual.scores * signs(individual.scores)
         for place, index in enumerate(batch.views.tolist()):
@@ -54,9 +52,7 @@ def view_results(
     def finish(index: int) -> ViewResult:
         return _view_result(views[index], *jobs[index], separation.joint.shape[1], readouts.get(index))
 
-    return workers.current().map_views(
-        finish, range(len(views)), [view.prepared.matrix.cells for view in views]
-    )
+    return workers.current().map_views(finish, range(len(views)), [view.prepared.matrix.cells for view in views])
 
 
 def _check_rank(view: Summarised, values: Array) -> None:
@@ -123,18 +119,13 @@ def _readouts(signals: Signals, estimate: Estimate, joint: Array) -> dict[int, _
     design = [sum(batch.embedded(image.sum(axis=0), n) for batch, image in zip(signals, images, strict=True))]
     if signals.ragged and signals.centred:
         design += [
-            b.embedded(np.full((b.n_samples, 1), share.sum()), n)
-            for b, share in zip(signals, shares, strict=True)
+            b.embedded(np.full((b.n_samples, 1), share.sum()), n) for b, share in zip(signals, shares, strict=True)
         ]
     solution = np.linalg.lstsq(np.hstack(design), joint * signals.coverage(shares)[:, None])[0]
     offsets = solution[rank:] if len(solution) > rank else np.zeros((len(shares), rank))
     readouts = {}
-    for batch, weights, image, share, offset in zip(
-        signals, estimate.readout, images, shares, offsets, strict=True
-    ):
+    for batch, weights, image, share, offset in zip(signals, estimate.readout, images, shares, offsets, strict=True):
         maps = solution[:rank] / share[:, None, None]
-        for index, mapped, own in zip(
-            batch.views.tolist(), weights @ maps, image @ maps + offset, strict=True
-        ):
+        for index, mapped, own in zip(batch.views.tolist(), weights @ maps, image @ maps + offset, strict=True):
             readouts[index] = _Readout(mapped, offset, own)
     return readouts

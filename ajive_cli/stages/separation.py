@@ -8,14 +8,14 @@ import numpy as np
 
 from ajive_cli.choices import METHODS, implementation
 from ajive_cli.estimators.problem import Estimate, Problem
-from ajive_cli.linalg import workers
 from ajive_cli.linalg.dense import signs
 from ajive_cli.linalg.source import Array
 from ajive_cli.ranks.evidence import Evidence
 from ajive_cli.ranks.partial import Shared, Subset, find_partial, shared_by
 from ajive_cli.result import Result
-from ajive_cli.signals import Batch, Signals
-from ajive_cli.stage_three import Individual, individual_parts
+from ajive_cli.runtime import workers
+from ajive_cli.stages.individual import Individual, individual_parts
+from ajive_cli.stages.signals import Batch, Signals
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,7 @@ class Separation:
     @cached_property
     def _places(self) -> dict[int, tuple[Batch, int, Individual]]:
         pairs = zip(self.signals, self.individual, strict=True)
-        return {
-            view: (batch, place, part)
-            for batch, part in pairs
-            for place, view in enumerate(batch.views.tolist())
-        }
+        return {view: (batch, place, part) for batch, part in pairs for place, view in enumerate(batch.views.tolist())}
 
 
 @dataclass(frozen=True)
@@ -57,16 +53,11 @@ class Blueprint:
     @classmethod
     def of(cls, result: Result) -> "Blueprint":
         record, names = result.diagnostics, list(result.views)
-        kept = np.array(
-            [candidate["index"] - 1 for candidate in record["candidates"] if candidate["joint"]], dtype=int
-        )
+        kept = np.array([candidate["index"] - 1 for candidate in record["candidates"] if candidate["joint"]], dtype=int)
         partial = {
-            tuple(map(names.index, part["views"])): np.array(part["indices"]) - 1
-            for part in record.get("partial", [])
+            tuple(map(names.index, part["views"])): np.array(part["indices"]) - 1 for part in record.get("partial", [])
         }
-        return cls(
-            record["method"], kept, partial, np.array([view["individual_rank"] for view in record["views"]])
-        )
+        return cls(record["method"], kept, partial, np.array([view["individual_rank"] for view in record["views"]]))
 
 
 def estimate_joint(
@@ -78,9 +69,7 @@ def estimate_joint(
     return implementation(METHODS, method)(problem)
 
 
-def separate(
-    signals: Signals, joint: Array, partial: Sequence[Shared], individual_ranks: Array
-) -> Separation:
+def separate(signals: Signals, joint: Array, partial: Sequence[Shared], individual_ranks: Array) -> Separation:
     signals = signals.singly() if partial else signals
     joint = joint * signs(joint)
     partial = [Shared(part.views, part.scores * signs(part.scores), part.kept) for part in partial]
@@ -91,16 +80,12 @@ def separate(
 
     cells = [batch.basis.size if batch.matrix is None else batch.matrix.cells for batch in signals]
     parts = workers.current().map_views(individual, signals.batches, cells)
-    return Separation(
-        signals, joint, partial, [batch.own_rows(scores[id(batch)]) for batch in signals], parts
-    )
+    return Separation(signals, joint, partial, [batch.own_rows(scores[id(batch)]) for batch in signals], parts)
 
 
 def repeat(signals: Signals, blueprint: Blueprint) -> Separation:
     """The same fit, with no rule consulted."""
     evidence = Evidence.of(signals, seed=0)
     joint = estimate_joint(evidence, blueprint.kept, blueprint.method, blueprint.individual_ranks).scores
-    partial = find_partial(
-        signals, joint, blueprint.partial, lambda subset, _: blueprint.partial[subset], seed=0
-    )
+    partial = find_partial(signals, joint, blueprint.partial, lambda subset, _: blueprint.partial[subset], seed=0)
     return separate(signals, joint, partial, blueprint.individual_ranks)

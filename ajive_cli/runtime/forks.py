@@ -30,9 +30,7 @@ def map_forked(function: Callable[[T], R], items: Sequence[T], processes: int) -
             try:
                 outcome = pickle.load(pipe)
             except (EOFError, pickle.UnpicklingError):
-                raise DataError(
-                    "A helper process was killed, perhaps for lack of memory. Try --threads 1."
-                ) from None
+                raise DataError("A helper process was killed, perhaps for lack of memory. Try --threads 1.") from None
             if isinstance(outcome, BaseException):
                 raise outcome
             results[share::count] = outcome

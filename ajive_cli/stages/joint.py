@@ -7,7 +7,7 @@ import numpy as np
 
 from ajive_cli.linalg.dense import left_singular, orthonormal, outside, side_by_side
 from ajive_cli.linalg.source import Array
-from ajive_cli.signals import Signals
+from ajive_cli.stages.signals import Signals
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,7 @@ def directions(
     coverage = signals.coverage(shares)[:, None]
     if signals.centred:
         for batch, share in zip(signals, shares, strict=True):
-            blocks.append(
-                batch.embedded(np.full((batch.n_samples, 1), np.sqrt(share.sum() / batch.n_samples)), n)
-            )
+            blocks.append(batch.embedded(np.full((batch.n_samples, 1), np.sqrt(share.sum() / batch.n_samples)), n))
     weights = np.divide(1, np.sqrt(coverage), out=np.zeros((n, 1)), where=coverage > 0)
     stacked = np.hstack(blocks) * weights
     if signals.centred:

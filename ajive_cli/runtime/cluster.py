@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ajive_cli import progress
 from ajive_cli.errors import DataError, UsageError
-from ajive_cli.linalg.workers import Threads, in_order
+from ajive_cli.runtime.workers import Threads, in_order
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -29,9 +29,7 @@ class Cluster(Threads):
         try:
             from distributed import Client, LocalCluster
         except ImportError:
-            raise UsageError(
-                '--scheduler needs the dask extra: pip install ".[dask]" in the source folder.'
-            ) from None
+            raise UsageError('--scheduler needs the dask extra: pip install ".[dask]" in the source folder.') from None
         if address == "local":
             local = LocalCluster(
                 n_workers=threads, threads_per_worker=1, dashboard_address=None, silence_logs=logging.CRITICAL

@@ -11,7 +11,7 @@ from ajive_cli.options import Options, flag_of
 from ajive_cli.prepare.prepared import Prepared
 from ajive_cli.ranks.plan import requests
 from ajive_cli.sources import oriented, prepared_cohort, read
-from ajive_cli.stage_one import summarise_views
+from ajive_cli.stages.per_view import summarise_views
 from ajive_cli.summary import SUMMARY_VERSION
 from ajive_cli.view import View
 
@@ -32,9 +32,7 @@ def summarize(path: Path, source: Any, options: Options, vectors: int | None, bu
         file["basis"], file["spectrum"] = summary.basis[:, :count], summary.spectrum
         if not cohort.by_position or prepared.wild_samples:
             own_files.write_labels(file, "samples", cohort.samples_of(prepared))
-        numbers = {
-            name: getattr(summary, name) for name in ("n_features", "sum_of_squares", "centred", "capacity")
-        }
+        numbers = {name: getattr(summary, name) for name in ("n_features", "sum_of_squares", "centred", "capacity")}
         rank = prepared.repair.rank if prepared.repair else None
         about = {"name": view.name, **numbers, "rank": rank, "unit": prepared.recipe.unit}
         own_files.write_json(file, "about", about | {"provenance": _provenance(prepared, options, vectors)})
@@ -77,8 +75,4 @@ def _provenance(prepared: Prepared, options: Options, vectors: int | None) -> di
     }
     arguments += [word for name, value in others.items() if value for word in (flag_of(name), str(value))]
     missing_share = 1 - prepared.observed_share
-    return settings | {
-        "missing_share": missing_share,
-        "fingerprint": prepared.fingerprint,
-        "arguments": arguments,
-    }
+    return settings | {"missing_share": missing_share, "fingerprint": prepared.fingerprint, "arguments": arguments}

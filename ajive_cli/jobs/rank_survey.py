@@ -13,7 +13,7 @@ from ajive_cli.pipeline import first_stage
 from ajive_cli.ranks.evidence import Evidence
 from ajive_cli.ranks.joint_rules import joint_components
 from ajive_cli.ranks.plan import Request
-from ajive_cli.stage_one import Summarised, signals_of
+from ajive_cli.stages.per_view import Summarised, signals_of
 
 _OFFSETS = (-2, -1, 1, 2)
 _VALUES_SHOWN = 100
@@ -57,9 +57,7 @@ def _choice(view: Summarised, rule: str, options: Options) -> int | None:
         return None
     found = view.prepared.repair.rank if view.prepared.repair and rule == options.ranks.rank_rule else None
     unconstrained = options.ranks.r is None and options.ranks.signal_ranks is None
-    return Request().signal_rank(
-        view.scree, replace(options.ranks, rank_rule=rule), found if unconstrained else None
-    )
+    return Request().signal_rank(view.scree, replace(options.ranks, rank_rule=rule), found if unconstrained else None)
 
 
 def _moved(view: Summarised, offset: int) -> int:

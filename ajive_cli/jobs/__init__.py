@@ -1,0 +1,1 @@
+"""What the other commands do over data, from the pieces of the pipeline."""

@@ -1,0 +1,1 @@
+"""Threads, processes and clusters, and what the machine allows."""
