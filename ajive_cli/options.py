@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from ajive_cli import parsers
 from ajive_cli.choices import JOINT_RULES, METHODS, RANK_RULES, TRANSFORMS
@@ -43,8 +43,6 @@ def flag_of(name: str) -> str:
 class Group:
     """A few options that travel together. Values are parsed and checked on construction."""
 
-    title: ClassVar[str]
-
     def __post_init__(self) -> None:
         for entry in fields(self):
             value = getattr(self, entry.name)
@@ -63,7 +61,6 @@ class Group:
 
 @dataclass(frozen=True)
 class RankOptions(Group):
-    title = "Ranks"
     r: int | None = option(None, parsers.rank, "N", "Joint rank. Chosen from the data if not given.", "--joint-rank")
     signal_ranks: Sequence[int | None] | None = option(
         None,
@@ -81,7 +78,6 @@ class RankOptions(Group):
 
 @dataclass(frozen=True)
 class MethodOptions(Group):
-    title = "Method"
     method: str = choice(METHODS, "Estimator of the shared basis.")
     partial: bool = switch("Also find components that only some of the views share.")
     bootstrap: int | None = option(
@@ -92,7 +88,6 @@ class MethodOptions(Group):
 
 @dataclass(frozen=True)
 class ReadOptions(Group):
-    title = "Samples"
     samples_in: Mapping[str, Any] | None = option(
         None,
         parsers.per_view(parsers.one_of(("rows", "columns"))),
@@ -106,14 +101,12 @@ class ReadOptions(Group):
 
 @dataclass(frozen=True)
 class SampleOptions(Group):
-    title = "Samples"
     samples: str = choice(("shared", "all"), "Fit the samples that every view has, or those that any view has.")
     keep: Any = option(None, parsers.as_given, "FILE", "Use only the sample ids in this file, one a line.")
 
 
 @dataclass(frozen=True)
 class ValueOptions(Group):
-    title = "Values"
     center: bool = switch("Subtract each feature's mean.", default=True)
     scale: bool = switch("Divide each feature by its standard deviation.")
     transform: Mapping[str, str] | None = option(
@@ -127,13 +120,11 @@ class ValueOptions(Group):
 
 @dataclass(frozen=True)
 class Seed(Group):
-    title = "Method"
     seed: int = option(0, parsers.whole(0), "N", "Seed of every random draw.")
 
 
 @dataclass(frozen=True)
 class Resources(Group):
-    title = "Resources"
     threads: int | None = option(
         None, parsers.whole(1), "N", "Cap on threads, BLAS included. Default: the CPUs that the process may use."
     )

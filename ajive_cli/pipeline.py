@@ -20,7 +20,7 @@ from ajive_cli.prepare.cohort import Cohort
 from ajive_cli.prepare.overlap import check_overlap
 from ajive_cli.ranks.evidence import Evidence
 from ajive_cli.ranks.joint_rules import joint_components
-from ajive_cli.ranks.partial import Shared, find_partial, subsets_to_try
+from ajive_cli.ranks.partial import Shared, search_partial, subsets_to_try
 from ajive_cli.ranks.plan import Request, requests
 from ajive_cli.result import Result
 from ajive_cli.sources import prepared_cohort, read_oriented
@@ -79,7 +79,7 @@ def _partly_shared(signals: Signals, joint: Array, options: Options) -> tuple[li
         return [], False
     subsets, bounded = subsets_to_try(signals, joint)
     rule = options.ranks.joint_rule
-    return find_partial(signals, joint, subsets, lambda _, seen: joint_components(seen, rule), options.seed), bounded
+    return search_partial(signals, joint, subsets, lambda seen: joint_components(seen, rule), options.seed), bounded
 
 
 def _result(found: Findings, options: Options) -> Result:

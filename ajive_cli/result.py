@@ -65,6 +65,10 @@ class ViewResult:
         joint, individual = self.joint_loadings.shape[1], self.individual_scores.shape[1]
         return [*numbered("joint", joint), *partial, *numbered("individual", individual)]
 
+    def columns_of(self, kind: str) -> list[int]:
+        """The places among `components` of the "joint", "partial" or "individual" ones."""
+        return [column for column, name in enumerate(self.components) if name.startswith(kind)]
+
     def __repr__(self) -> str:
         shape = f"{len(self.rows)} samples, {len(self.features)} features"
         return f"<ViewResult {self.name!r}: {shape}, individual rank {self.individual_scores.shape[1]}>"

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -146,6 +147,21 @@ def test_multiqc_section(mice):
     ajive("export", mice, "--format", "multiqc")
     section = strict_json(Path("ajive_mqc.json").read_text())
     assert section["plot_type"] == "bargraph" and sum(section["data"]["gene"].values()) == pytest.approx(100)
+
+
+def test_multiqc_renders_the_section(mice):
+    pytest.importorskip("multiqc")
+    ajive("export", mice, "--format", "multiqc")
+    subprocess.run([sys.executable, "-m", "multiqc", "--no-version-check", "--no-ai", "--strict", "."], check=True)
+    assert "share 2 components" in Path("multiqc_report.html").read_text(encoding="utf-8")
+    assert "lipid" in Path("multiqc_data/multiqc_data.json").read_text(encoding="utf-8")
+
+
+def test_scanpy_plots_the_export(mice):
+    scanpy = pytest.importorskip("scanpy")
+    data = scanpy.read_h5ad(ajive_cli.export(mice, format="h5ad", annotations=NUTRIMOUSE / "samples.csv"))
+    axes = scanpy.pl.embedding(data, "ajive", color="genotype", show=False)
+    assert np.allclose(axes.collections[0].get_offsets(), read_matrix(mice / "joint_scores.csv"))
 
 
 def test_no_command_writes_over_an_input():

@@ -121,3 +121,12 @@ def test_files_fit_as_they_are(views, options, samples):
 def test_mortality_says_that_its_orientation_was_a_default():
     assert "samples are in rows" in ajive("fit", *MORTALITY).stdout
     assert ajive_cli.load("ajive_out").samples[0] == "1908"
+
+
+@needs_public_data
+def test_no_partly_shared_component_is_found_twice_or_depends_on_the_order_of_views():
+    first, second = (ajive_cli.fit(paths, partial=True) for paths in (BRCA, BRCA[::-1]))
+    for name in first.views:
+        assert np.linalg.cond(first.scores_of(name)) < 3
+    found = [{frozenset(part["views"]): part["rank"] for part in fit.diagnostics["partial"]} for fit in (first, second)]
+    assert found[0] == found[1]

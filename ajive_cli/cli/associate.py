@@ -19,7 +19,7 @@ def associate(
     force: Force = False,
     **options: str,
 ) -> None:
-    """Test every component against every column of an annotation table."""
+    """Test the components against sample annotations."""
     from ajive_cli.api import findings
     from ajive_cli.output.csv_text import table_text
 

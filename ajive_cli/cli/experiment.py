@@ -21,7 +21,7 @@ def experiment(
     quiet: Quiet = False,
     **options: Any,
 ) -> None:
-    """Reproduce the figures of Yang and Ma, or run a sweep of your own."""
+    """Reproduce the paper's figures, or run your own sweep."""
     from ajive_cli.api import simulating
 
     curves = simulating.experiment(name, out, force=force, **options)

@@ -32,7 +32,7 @@ def export(
     force: Force = False,
     **options: Any,
 ) -> None:
-    """Write a result for scanpy, muon or MultiQC, or as whole matrices."""
+    """Write a result for scanpy, muon or MultiQC, or as matrices."""
     from ajive_cli.api import findings
 
     written = findings.export(

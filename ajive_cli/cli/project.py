@@ -9,7 +9,7 @@ from ajive_cli.options import ReadOptions, Resources
 
 @command(ReadOptions, Resources)
 def project(result: ResultPath, views: Views, out: TableOut = None, force: Force = False, **options: Any) -> None:
-    """Give new samples joint scores, from all of the fitted views or only some."""
+    """Score new samples, from all of the views or only some."""
     from ajive_cli.api import findings
     from ajive_cli.output.csv_text import table_text
 

@@ -14,7 +14,7 @@ _EIGHTHS = " ▁▂▃▄▅▆▇█"
 
 @command(RankOptions, Seed, ReadOptions, SampleOptions, ValueOptions, Resources)
 def ranks(views: Views, json: Json = False, **options: Any) -> None:
-    """Show the scree plots, each rule's ranks, and how the joint rank moves with them."""
+    """Show the scree plots and each rule's ranks."""
     from ajive_cli.api import fitting
 
     record = fitting.choose_ranks(views, **options)

@@ -26,7 +26,7 @@ def summarize(
     force: Force = False,
     **options: Any,
 ) -> None:
-    """Write one view's stage 1 as a small file that fit takes in the view's place."""
+    """Write a small file that fit takes in a view's place."""
     from ajive_cli.api import fitting
 
     fitting.summarize(view, out, vectors=vectors, force=force, **options)

@@ -112,11 +112,8 @@ def write_matrices(path: Path, result: Result, view: Prepared) -> None:
     part, name = result.views[view.view.name], view.view.name
     progress.begin(f"Writing the matrices of {name}")
     scores, loadings = result.scores_of(name), part.loadings
-    kinds = np.array([component.rstrip("0123456789") for component in part.components], dtype=str)
-    factors = {
-        kind: (scores[:, kinds == kind], loadings[:, kinds == kind])
-        for kind in ("joint", *["partial"] * bool(len(part.partial_columns)), "individual")
-    }
+    kinds = ("joint", "partial", "individual") if len(part.partial_columns) else ("joint", "individual")
+    factors = {kind: (scores[:, part.columns_of(kind)], loadings[:, part.columns_of(kind)]) for kind in kinds}
     # Filling gaps moves the means, so the fit's final centre and scale are not always the first pass's.
     factor, shift = view.recipe.scale / part.scale, (view.recipe.centre - part.centre) / part.scale
     with own_files.new_hdf5(path) as file:

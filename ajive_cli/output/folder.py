@@ -117,13 +117,13 @@ def _write_scores(folder: Path, kind: str, samples: list[bytes], scores: Array) 
 def _write_loadings(home: Path, view: ViewResult, kind: str) -> None:
     if not view.features:
         return
-    columns = {name: column for column, name in enumerate(view.components) if name.startswith(kind)}
+    components, columns = view.components, view.columns_of(kind)
     versions = {"": (loadings := getattr(view, f"{kind}_loadings"))}
     if len(view.loading_errors):
-        reach = INTERVAL * view.loading_errors[:, list(columns.values())]
+        reach = INTERVAL * view.loading_errors[:, columns]
         versions |= {"_lower": loadings - reach, "_upper": loadings + reach}
     for suffix, values in versions.items():
-        text = matrix_text("feature", list(columns), cells(view.features), values)
+        text = matrix_text("feature", [components[column] for column in columns], cells(view.features), values)
         csv_text.write(home / f"{kind}_loadings{suffix}.csv", text)
 
 

@@ -4,6 +4,7 @@ import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from pathlib import PurePath
 from typing import Any
 
 import jinja2
@@ -18,7 +19,8 @@ from ajive_cli.output import narrative, report_figures
 from ajive_cli.result import Result, ViewResult
 
 _COLOURINGS = 2
-_TOP_FEATURES, _COMPONENTS_LISTED, _ASSOCIATIONS_LISTED = 6, 4, 12
+_TOP_FEATURES, _ASSOCIATIONS_LISTED = 5, 12
+_COMPONENTS_LISTED = {"joint": 6, "partial": 2, "individual": 2}
 
 
 @dataclass(frozen=True)
@@ -86,19 +88,22 @@ def _colourings(
 
 
 def _top_features(view: ViewResult) -> dict[str, Any]:
-    rows, loadings, shown = [], view.loadings, view.joint_loadings.shape[1] + len(view.partial_columns) + 2
-    for column, name in enumerate(view.components[: min(shown, 2 * _COMPONENTS_LISTED)] if view.features else []):
+    rows, loadings = [], view.loadings
+    leading = [column for kind, count in _COMPONENTS_LISTED.items() for column in view.columns_of(kind)[:count]]
+    for column in leading if view.features else []:
         own = loadings[:, column]
         top = np.argsort(-np.abs(own), kind="stable")[:_TOP_FEATURES]
-        rows.append((name, view.variance[column], [(view.features[place], own[place]) for place in top]))
+        rows.append(
+            (view.components[column], view.variance[column], [(view.features[place], own[place]) for place in top])
+        )
     return {"name": view.name, "rows": rows}
 
 
 def _command(record: dict[str, Any]) -> str:
-    """A command line that repeats the fit."""
+    """A command line that repeats the fit. The page is for sending on, so it leaves out the files' folders."""
     words = ["ajive", "fit"]
     for view in record["views"][: report_figures.MOST_ROWS]:
-        path, key = view["input"]["path"] or "<in memory>", view["input"]["key"]
+        path, key = PurePath(view["input"]["path"] or "<in memory>").name, view["input"]["key"]
         words.append(f"{view['name']}={path}" + (f"::{key}" if key else ""))
     words += ["..."] * (len(record["views"]) > report_figures.MOST_ROWS)
     defaults = Options().flat()
@@ -115,7 +120,7 @@ def _option_words(name: str, value: Any) -> list[str]:
         return [word for view, own in value.items() for word in (flag_of(name), f"{view}={own}" if view else str(own))]
     if isinstance(value, list):
         value = "<ids>" if name == "keep" else ",".join("auto" if item is None else str(item) for item in value)
-    return [flag_of(name), str(value)]
+    return [flag_of(name), PurePath(value).name if name in ("keep", "truth") else str(value)]
 
 
 def _digits(value: float | None) -> str:

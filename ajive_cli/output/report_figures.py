@@ -24,7 +24,7 @@ _PART_COLOURS = {"joint": COLOURS[0], "partial": COLOURS[2], "individual": COLOU
 
 def variance(result: Result) -> bytes:
     views = result.diagnostics["views"][:MOST_ROWS]
-    with plotting.figure(1, 1, (8, 1.1 + min(0.36, 7 / len(views)) * len(views))) as (figure, (axes,)):
+    with plotting.figure(1, 1, (8, 1.1 + min(0.36, max(0.16, 4 / len(views))) * len(views))) as (figure, (axes,)):
         left, places = np.zeros(len(views)), np.arange(len(views))
         for part, colour in _PART_COLOURS.items():
             shares = 100 * np.array([view["variance"].get(part, 0) for view in views])
@@ -113,7 +113,7 @@ def _score_panels(
     if not panels:
         return None
     width, height = _panel_size(len(panels))
-    with plotting.figure(len(panels), 4, (min(width, 5.2), height + 0.5)) as (figure, grid):
+    with plotting.figure(len(panels), 4, (min(width, 4.5), height + 0.5)) as (figure, grid):
         for (title, scores, names, rows), axes in zip(panels, grid, strict=True):
             lone = scores.shape[1] == 1
             x, y = (np.arange(1, len(scores) + 1), scores[:, 0]) if lone else scores.T
@@ -158,8 +158,8 @@ def _angle_histogram(degrees: Array) -> bytes:
 
 def _ranked_points(axes: Axes, values: Array, chosen: Array) -> None:
     axes.scatter(np.arange(1, len(values) + 1), values, 16, np.where(chosen, COLOURS[0], GREY), clip_on=False)
-    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-    axes.yaxis.set_major_locator(MaxNLocator(4))
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
 
 
 def _panel_size(count: int) -> tuple[float, float]:

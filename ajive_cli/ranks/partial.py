@@ -1,8 +1,8 @@
 """Components that some views share, but not all."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, islice
+from itertools import combinations, groupby, islice
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class Shared:
 
 def subsets_to_try(signals: Signals, joint: Array) -> tuple[list[Subset], bool]:
     """Proper subsets of the views, largest first, and whether the search had to be bounded."""
-    views = {int(batch.views[0]): batch for batch in signals.with_signal().singly()}
+    views = _by_place(signals.with_signal())
     if len(views) <= EXHAUSTIVE_VIEWS:
         sizes = range(len(views) - 1, 1, -1)
         return [subset for size in sizes for subset in combinations(sorted(views), size)], False
@@ -41,30 +41,58 @@ def subsets_to_try(signals: Signals, joint: Array) -> tuple[list[Subset], bool]:
     return [subset for subset in proposed if 1 < len(subset) < len(views)][:MOST_SUBSETS], True
 
 
-def find_partial(
-    signals: Signals, joint: Array, subsets: Iterable[Subset], choose: Callable[[Subset, Evidence], Array], seed: int
+def search_partial(
+    signals: Signals, joint: Array, subsets: Iterable[Subset], rule: Callable[[Evidence], Array], seed: int
 ) -> list[Shared]:
-    """Apply `choose` to each subset, after taking from its views what its strict supersets share."""
-    views = {int(batch.views[0]): batch for batch in signals.singly()}
-    found: list[Shared] = []
-    for subset in subsets:
-        wider = np.hstack([joint, *(part.scores for part in found if set(subset) < set(part.views))])
-        members = replace(signals, batches=[views[index] for index in subset])
-        evidence = Evidence(members, [_reduced(batch, wider) for batch in members], seed)
-        kept = choose(subset, evidence)
-        # No view can share more directions than its signal has.
-        used = {
-            index: joint.shape[1] + sum(len(part.kept) for part in found if index in part.views) for index in subset
-        }
-        kept = kept[: max(0, min(views[index].rank - used[index] for index in subset))]
-        if len(kept):
-            found.append(Shared(subset, as_scores(evidence.directions.vectors[:, kept], members), kept))
+    """Apply the joint rule to each subset, after taking from its views what its strict supersets share."""
+    views, found = _by_place(signals), list[Shared]()
+    for _, group in groupby(subsets, len):
+        tried = {subset: _evidence(signals, views, subset, joint, found, seed) for subset in group}
+        candidates = [(seen.spectrum[index], subset, index) for subset, seen in tried.items() for index in rule(seen)]
+        taken: list[Shared] = []
+        for _, subset, index in sorted(candidates, reverse=True):
+            one = _shared(subset, tried[subset], np.array([index]))
+            if all(_is_new(views[view], one.scores, shared_by(view, joint, [*found, *taken])) for view in subset):
+                taken.append(one)
+        for subset, seen in tried.items():
+            if kept := sorted(one.kept[0] for one in taken if one.views == subset):
+                found.append(_shared(subset, seen, np.array(kept)))
+    return found
+
+
+def repeat_partial(signals: Signals, joint: Array, choices: Mapping[Subset, Array]) -> list[Shared]:
+    """The same components again, given their places in their subsets' spectra."""
+    views, found = _by_place(signals) if choices else {}, list[Shared]()
+    for subset, kept in choices.items():
+        found.append(_shared(subset, _evidence(signals, views, subset, joint, found, seed=0), kept))
     return found
 
 
 def shared_by(view: int, joint: Array, partial: Sequence[Shared]) -> Array:
     """All the scores that one view shares with others."""
     return np.hstack([joint, *(part.scores for part in partial if view in part.views)])
+
+
+def _by_place(signals: Signals) -> dict[int, Batch]:
+    return {int(batch.views[0]): batch for batch in signals.singly()}
+
+
+def _evidence(
+    signals: Signals, views: Mapping[int, Batch], subset: Subset, joint: Array, found: Sequence[Shared], seed: int
+) -> Evidence:
+    wider = np.hstack([joint, *(part.scores for part in found if set(subset) < set(part.views))])
+    members = replace(signals, batches=[views[index] for index in subset])
+    return Evidence(members, [_reduced(batch, wider) for batch in members], seed)
+
+
+def _shared(subset: Subset, evidence: Evidence, kept: Array) -> Shared:
+    return Shared(subset, as_scores(evidence.directions.vectors[:, kept], evidence.signals), kept)
+
+
+def _is_new(view: Batch, direction: Array, taken: Array) -> bool:
+    """A direction that nearly all views share can pass in several overlapping subsets. The best one keeps it."""
+    repeated = ((view.own_basis(taken).T @ view.own_directions(direction)) ** 2).sum()
+    return taken.shape[1] < view.rank and bool(repeated < 0.5)
 
 
 def _reduced(batch: Batch, wider: Array) -> Array:

@@ -15,7 +15,6 @@ MOST_CELLS = 1e11
 
 @dataclass(frozen=True)
 class Model(Group):
-    title = "Model"
     n: int = option(100, parsers.whole(3), "N", "Samples.")
     d: Sequence[int] = option(
         (200,), parsers.listed(parsers.whole(1)), "N,N,...", "Features; one value serves all views."
@@ -72,13 +71,11 @@ class Model(Group):
 
 @dataclass(frozen=True)
 class FileOptions(Group):
-    title = "Output"
     format: str = choice(("h5", "csv", "h5ad"), "Format of the views.")
 
 
 @dataclass(frozen=True)
 class SweepOptions(Group):
-    title = "Experiment"
     trials: int = option(100, parsers.whole(1), "N", "Data sets at each point.")
     vary: str | None = option(None, str, "PARAMETER=V,V,...", "For a sweep: a model option and its values.")
     methods: Sequence[str] = option(

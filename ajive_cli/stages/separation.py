@@ -11,7 +11,7 @@ from ajive_cli.estimators.problem import Estimate, Problem
 from ajive_cli.linalg.dense import signs
 from ajive_cli.linalg.source import Array
 from ajive_cli.ranks.evidence import Evidence
-from ajive_cli.ranks.partial import Shared, Subset, find_partial, shared_by
+from ajive_cli.ranks.partial import Shared, Subset, repeat_partial, shared_by
 from ajive_cli.result import Result
 from ajive_cli.runtime import workers
 from ajive_cli.stages.individual import Individual, individual_parts
@@ -87,5 +87,5 @@ def repeat(signals: Signals, blueprint: Blueprint) -> Separation:
     """The same fit, with no rule consulted."""
     evidence = Evidence.of(signals, seed=0)
     joint = estimate_joint(evidence, blueprint.kept, blueprint.method, blueprint.individual_ranks).scores
-    partial = find_partial(signals, joint, blueprint.partial, lambda subset, _: blueprint.partial[subset], seed=0)
+    partial = repeat_partial(signals, joint, blueprint.partial)
     return separate(signals, joint, partial, blueprint.individual_ranks)

@@ -1,0 +1,67 @@
+"""The statistical studies at full size: `python tests/benchmarks/accuracy.py`."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+import studies
+
+
+def row(name, value, target):
+    print(f"| {name} | {value} | {target} |", flush=True)
+
+
+def joint_ranks():
+    overall, positive, orthogonal = studies.joint_rank_grid(5)
+    row("joint rank right, no options", f"{overall:.1%}", "88%")
+    row("the same, r > 0", f"{positive:.1%}", "95%")
+    row("the same, orthogonal individual parts", f"{orthogonal:.1%}", "95%")
+    row("joint rank right, `strict`", f"{studies.joint_rank_grid(5, 'strict')[0]:.1%}", "95%")
+    row("joint rank right, `wedin`", f"{studies.joint_rank_grid(5, 'wedin')[0]:.1%}", "")
+
+
+def refined():
+    for sigma in (0.03, 0.05):
+        ratio = studies.refined_ratio(3, n=20, d=20, sigmas=[sigma] * 5000, hard=True)
+        row(f"`refined` over AJIVE, plateau (5,000 views, σ = {sigma})", f"{ratio:.2f}", "0.25")
+    ratio = studies.refined_ratio(10, n=200, d=500, sigmas=[0.002, 0.004, 0.025], gamma=1)
+    row("the same, views of unequal quality", f"{ratio:.2f}", "0.5")
+    grid = list(studies.settings([(30, 50), (120, 40), (70, 300)], [2, 4, 25], [0.5, 0.25, 0.1], [2, 3.5, 8]))
+    errors = np.array([studies.method_errors(("ajive", "refined"), 10, **setting) for setting in grid])
+    means = errors.mean(axis=1)
+    row(f"the same, worst of {len(grid)} settings", f"{(means[:, 1, 0] / means[:, 0, 0]).max():.2f}", "1.1")
+    plateau = studies.settings([(24, 24)], [800], [0.5, 0.25], [2, 3.5])
+    errors = np.vstack([errors, [studies.method_errors(("ajive", "refined"), 10, **setting) for setting in plateau]])
+    close = (np.abs(np.log(errors[..., 1] / errors[..., 0])) < np.log(1.5)).mean(axis=(0, 1))
+    row("`error.estimate` within a factor of 1.5: AJIVE, `refined`", f"{close[0]:.1%}, {close[1]:.1%}", "90%")
+
+
+def cohorts():
+    cases = {
+        "missing cells": ("30% of cells missing", 1.4),
+        "missing samples": ("20% of samples absent from each view", 1.4),
+        "outliers": ("2% of cells at ±50 σ, `--robust`", 1.3),
+        "clean": ("clean data, `--robust`", 1.1),
+    }
+    for kind, (name, target) in cases.items():
+        row(f"error over that of clean data: {name}", f"{studies.damage_ratio(kind, 30):.2f}", target)
+    row("`--partial`: every subset's rank right", f"{studies.partial_recovery(50, {'abc': 1, 'ab': 1, 'cd': 2}):.0%}", "90%")
+    row("`--partial`: nothing invented", f"{studies.partial_recovery(50, {}):.0%}", "100%")
+
+
+def findings():
+    for name, trials, d in (("narrow", 150, 20), ("wide", 10, 1000)):
+        (plain, power), (noisy, _) = (studies.feature_level(trials, d, spread) for spread in (1, 2))
+        row(f"`features`, {name} view: p < 0.05 for noise, for twice the noise", f"{plain:.1%}, {noisy:.1%}", "3% to 7%")
+        row("the same: planted features found", f"{power:.0%}", "")
+    for n, widths in ((100, (200, 50)), (300, (40, 100)), (60, (1000, 100))):
+        loadings, shares = studies.bootstrap_coverage(80, n, widths, 3)
+        row(f"bootstrap coverage at n = {n}: loadings, variance shares", f"{loadings:.1%}, {shares:.1%}", "90% to 98%")
+
+
+if __name__ == "__main__":
+    print("| measure | result | target |\n|---|---|---|")
+    for study in (joint_ranks, refined, cohorts, findings):
+        study()
