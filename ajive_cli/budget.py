@@ -1,27 +1,24 @@
 """The memory budget: what a job needs, and what may be spent on speed beyond that."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.blocks import Allowance
-from ajive_cli.linalg.decompose import COMPLETE_CELLS, is_direct
+from ajive_cli.linalg.decompose import gives_whole_basis, is_direct
 from ajive_cli.linalg.krylov import BLOCK, CYCLE, SPARE
 from ajive_cli.linalg.matrix import SAMPLES, Matrix
 from ajive_cli.linalg.source import Layout
-from ajive_cli.options import Resources
-from ajive_cli.runtime import workers
-from ajive_cli.runtime.machine import format_bytes, usable_cpus, usable_memory
+from ajive_cli.runtime.machine import format_bytes
 
-_DEFAULT_SHARE = 0.75
 #: Python and its libraries.
 _BASE = 100e6
 #: An id or a name, with its place in the tables that match it.
 _LABEL = 200
-_USUAL_RANK = 10
+#: What a signal rank is taken to be until it is known.
+USUAL_RANK = 10
 #: Bytes that one stored value of a block takes while the steps work on it.
 _BLOCK_BYTES = 40
-_SMALLEST_BLOCK, _USUAL_BLOCK, _LARGEST_BLOCK = 100_000, 2_500_000, 16_000_000
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 100_000, 16_000_000
 #: Beyond this, blocks stay in memory between passes only if they are slow to read.
 _FREELY_CACHED = 1e9
 
@@ -29,56 +26,37 @@ _FREELY_CACHED = 1e9
 class Budget:
     def __init__(self, limit: int, threads: int) -> None:
         self.limit, self.threads = limit, threads
-        self._allowance = Allowance()
+        self._allowance = Allowance(block_cells=0)
         self._needed = float(limit)
 
     def admit(self, layouts: Sequence[Layout]) -> None:
         """Refuse at once views whose labels alone would not fit."""
-        self._require(_BASE + sum(map(_held, layouts)))
+        if (least := _BASE + sum(map(_held, layouts))) > self.limit:
+            raise DataError(
+                f"This job needs {format_bytes(least)} of memory just to hold its views' labels and in-memory values, "
+                f"and the budget is {format_bytes(self.limit)}. Raise --memory well above that."
+            )
 
-    def allow(self, matrices: Sequence[Matrix], ranks: Sequence[int] | None = None) -> Allowance:
+    def allow(self, matrices: Sequence[Matrix], ranks: Sequence[int]) -> Allowance:
         """Refuse the job if it cannot fit. Call it again when the ranks are known, and caches shrink to suit."""
-        fixed = _BASE + _needs(matrices, ranks or [_USUAL_RANK] * len(matrices), self.threads)
-        in_flight = _BLOCK_BYTES * self.threads
-        largest = max(matrix.cells for matrix in matrices)
-        least = fixed + in_flight * min(largest, max(_SMALLEST_BLOCK, *(min(m.layout.shape) for m in matrices)))
-        self._require(least)
+        fixed, in_flight = _BASE + _needs(matrices, ranks, self.threads), _BLOCK_BYTES * self.threads
+        largest = max(matrix.layout.shape[0] * matrix.layout.shape[1] for matrix in matrices)
+        smallest = max(_SMALLEST_BLOCK, *(min(matrix.layout.shape) for matrix in matrices))
+        if (least := fixed + in_flight * min(largest, smallest)) > self.limit:
+            raise DataError(
+                f"This job needs about {format_bytes(least)} of memory, and the budget is {format_bytes(self.limit)}. "
+                f"Raise --memory to {format_bytes(1.1 * least)}, or lower --threads or --max-rank."
+            )
         allowance = self._allowance
-        if ranks is None:
-            affordable = max(_SMALLEST_BLOCK, (self.limit - fixed) / 2 / in_flight)
-            allowance.block_cells = int(min(_LARGEST_BLOCK, affordable))
-        coarse = any(min(matrix.layout.grain) > 1 or not matrix.layout.sparse for matrix in matrices)
-        block = min(allowance.block_cells, _LARGEST_BLOCK if coarse else _USUAL_BLOCK, largest)
-        needed = min(fixed + in_flight * block, self.limit)
+        affordable = max(smallest, (self.limit - fixed) / 2 / in_flight)
+        allowance.block_cells = allowance.block_cells or int(min(_LARGEST_BLOCK, affordable))
+        needed = min(fixed + in_flight * min(allowance.block_cells, largest), self.limit)
         allowance.spare += int(self._needed - needed)
         allowance.reserved, self._needed = int(max(0, self.limit - needed - _FREELY_CACHED)), needed
         for matrix in matrices:
             if matrix.cache:
                 matrix.cache.trim()
         return allowance
-
-    def _require(self, least: float) -> None:
-        if least > self.limit:
-            raise DataError(
-                f"This job needs about {format_bytes(least)} of memory, and the budget is {format_bytes(self.limit)}. "
-                f"Raise --memory to {format_bytes(1.1 * least)}, or lower --threads or --max-rank."
-            )
-
-
-@contextmanager
-def running(resources: Resources) -> Iterator[Budget]:
-    """Start the threads or the cluster that the passes over the data will use."""
-    threads = resources.threads or usable_cpus()
-    limit = int(_DEFAULT_SHARE * usable_memory()) if resources.memory is None else resources.memory
-    with ExitStack() as cleanup:
-        if resources.scheduler is None:
-            pool = workers.Threads(threads, cleanup)
-        else:
-            from ajive_cli.runtime.cluster import Cluster
-
-            pool = Cluster(resources.scheduler, threads, cleanup)
-        cleanup.enter_context(workers.using(pool))
-        yield Budget(limit, threads)
 
 
 def _held(layout: Layout) -> int:
@@ -90,10 +68,11 @@ def _needs(matrices: Sequence[Matrix], ranks: Sequence[int], threads: int) -> fl
     kept, passing = 0.0, [16.0 * max(matrix.shape[0] for matrix in matrices) * sum(ranks)]
     for matrix, rank in zip(matrices, ranks, strict=True):
         (n, d), short = matrix.shape, min(matrix.shape)
-        direct = is_direct(matrix)
-        complete = direct and (matrix.short_axis == SAMPLES or n * d <= COMPLETE_CELLS)
-        vectors = short if complete else min(short, rank + SPARE)
-        kept += _held(matrix.layout) + 8 * (n * (vectors + 3 * rank) + d * (8 + 2 * rank))
-        solver = short * short * (5 + threads) if direct else 2 * short * CYCLE * BLOCK
+        rank = min(rank, short)
+        vectors = short if gives_whole_basis(matrix) else min(short, rank + SPARE)
+        # A wide view's Gram matrix waits from the first pass until every view has been decomposed.
+        gram = n * n * (is_direct(matrix) and matrix.short_axis == SAMPLES)
+        kept += _held(matrix.layout) + 8 * (gram + n * (vectors + 3 * rank) + d * (8 + 2 * rank))
+        solver = short * short * (4 + threads) if is_direct(matrix) else 2 * short * CYCLE * BLOCK
         passing.append(8 * (solver + 3 * n * vectors + 3 * d * rank))
     return kept + max(passing)

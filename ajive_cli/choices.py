@@ -3,6 +3,7 @@
 Entries are imported on use, so that listing them (``ajive --help``) loads no numerical library.
 """
 
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
@@ -34,5 +35,8 @@ TRANSFORMS = {
 }
 
 
+_resolved = cache(resolve_name)
+
+
 def implementation(table: dict[str, str], name: str) -> Any:
-    return resolve_name(f"ajive_cli.{table[name]}")
+    return _resolved(f"ajive_cli.{table[name]}")

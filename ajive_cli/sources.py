@@ -1,17 +1,21 @@
 """From what the user named to prepared views: the front half that every command over data shares."""
 
+import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ajive_cli import progress
-from ajive_cli.budget import Budget
+from ajive_cli.budget import USUAL_RANK, Budget
+from ajive_cli.errors import Notice
 from ajive_cli.options import Options, ReadOptions, for_each_view
 from ajive_cli.prepare.cohort import Cohort, prepare_cohort
 from ajive_cli.prepare.orientation import orient
 from ajive_cli.ranks.plan import Request
 from ajive_cli.readers import read_views
-from ajive_cli.stages.per_view import repair_views
+from ajive_cli.stages.repair import repair_views
 from ajive_cli.view import View
 
 
@@ -28,11 +32,14 @@ def oriented(views: Sequence[View], options: ReadOptions, **evidence: Any) -> li
 
 
 def read_oriented(inputs: Any, options: ReadOptions, budget: Budget) -> list[View]:
-    return oriented(read(inputs, budget), options)
+    views, pattern = oriented(read(inputs, budget), options), options.id_pattern
+    if pattern and not any(re.search(pattern, sample) for view in views for sample in view.samples or ()):
+        warnings.warn(f"--id-pattern {pattern} matches no sample id, so the ids were used whole.", Notice, stacklevel=2)
+    return views
 
 
-def prepared_cohort(
-    views: Sequence[View], asked: Sequence[Request], options: Options, budget: Budget, grams: bool = True
-) -> Cohort:
-    cohort = prepare_cohort(views, options, budget.allow, grams)
+def prepared_cohort(views: Sequence[View], asked: Sequence[Request], options: Options, budget: Budget) -> Cohort:
+    usual = min(USUAL_RANK, options.ranks.max_rank or USUAL_RANK)
+    expected = [usual if request.signal is None else request.signal for request in asked]
+    cohort = prepare_cohort(views, options, partial(budget.allow, ranks=expected))
     return replace(cohort, views=repair_views(cohort.views, asked, options))

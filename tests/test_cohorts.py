@@ -155,3 +155,17 @@ def test_strong_signal_neither_hides_outliers_nor_leaves_false_components(kind, 
     result = ajive_cli.fit(tables, **options)
     assert [view["signal_rank"] for view in result.diagnostics["views"]] == [4, 5]
     assert distance(result.joint_scores, joint) < 1.5 * distance(ajive_cli.fit(views).joint_scores, joint)
+
+
+def test_robust_leaves_noiseless_views_exact():
+    *views, truth = ajive_cli.simulate(sigma=0)
+    record = ajive_cli.fit(views, robust=True, truth=truth).diagnostics
+    assert record["truth"]["error"] < 1e-7 and [view["outliers"]["cells"] for view in record["views"]] == [0, 0]
+
+
+def test_all_samples_without_centring():
+    views = [view + 5 for view in model(7, 200, (150, 80, 60), own=(2, 3, 1), strength=5)[0]]
+    tables, options = studies.damaged("missing samples", views, np.random.default_rng(0))
+    assert (
+        ajive_cli.fit(tables, center=False, **options).joint_rank == ajive_cli.fit(views, center=False).joint_rank == 3
+    )

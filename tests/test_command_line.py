@@ -152,8 +152,28 @@ def test_a_stopped_run_leaves_the_earlier_result_and_no_litter(mice, number, sta
     assert os.listdir() == ["ajive_out"]
 
 
+def test_force_spares_inputs_and_files_that_only_look_like_ajives(mice):
+    shutil.copytree(mice, "used")
+    assert "is an input" in refusal("fit", "used/joint_scores.csv", MICE[0], "-o", "used", "--force")
+    Path("mine").mkdir()
+    Path("mine/report.html").write_text("mine")
+    ajive("fit", *MICE, "-o", "mine", "--force")
+    assert Path("mine/report.html").read_text() == "mine"
+
+
+def test_a_file_that_cannot_be_replaced_leaves_the_whole_earlier_result(mice):
+    shutil.copytree(mice, "ajive_out")
+    Path("ajive_out/views/lipid/joint_loadings.csv").unlink()
+    Path("ajive_out/views/lipid/joint_loadings.csv").mkdir()
+    before = contents("ajive_out")
+    assert "nothing was changed" in refusal("fit", *MICE, "--r", 1, "--force")
+    assert contents("ajive_out") == before
+
+
 def test_two_runs_do_not_mix():
+    Path("ajive_out").mkdir()
     run = waiting_fit()
+    assert "Another ajive run" in refusal("fit", *MICE, "-o", ".", cwd="ajive_out")
     assert "Another ajive run" in refusal("fit", *MICE, "--force")
     run.communicate(MICE[0].read_text())
     assert run.returncode == 0 and ajive_cli.load("ajive_out").joint_rank == 1
@@ -175,7 +195,14 @@ def test_two_runs_do_not_mix():
 )
 def test_a_full_disk_changes_nothing(mice, command, limit):
     shutil.copytree(mice, "ajive_out")
-    message = refusal(*command, "--force", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
+    # The limit would also cut short any bytecode that Python cached.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    message = refusal(
+        *command,
+        "--force",
+        env=environment,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+    )
     assert message.startswith("Error: Cannot write") and message.count("\n") == 1
     assert contents("ajive_out") == contents(mice)
 
@@ -232,4 +259,4 @@ def test_a_file_that_only_declares_a_huge_shape_is_refused():
             timeout=60,
             preexec_fn=lambda cap=limit: resource.setrlimit(resource.RLIMIT_AS, cap),
         )
-        assert "huge.h5" in message or "needs about" in message
+        assert "huge.h5" in message or "This job needs" in message

@@ -39,7 +39,9 @@ def test_commands_run_and_print_what_is_shown(page):
 
 
 def test_the_readmes_first_command_fits():
-    (arguments,) = re.findall(r"^python3 .*\.venv/bin/(ajive fit .*)", PAGES[0].read_text(encoding="utf-8"), re.MULTILINE)
+    (arguments,) = re.findall(
+        r"^python3 .*\.venv/bin/(ajive fit .*)", PAGES[0].read_text(encoding="utf-8"), re.MULTILINE
+    )
     assert "joint rank 2" in run("bash", "-c", arguments)
 
 

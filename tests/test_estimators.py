@@ -9,7 +9,7 @@ from support import ajive, fit_json, refusal
 import ajive_cli
 
 RANKS = {"r": 2, "individual_ranks": (2, 3)}
-SHAPES = [(40, (50, 30)), (300, (60, 45)), (100, (900, 200))]
+SHAPES = [(40, (50, 30)), (300, (60, 45)), (90, (300, 130))]
 
 
 def centred_views(shape, unit_norm=True):
@@ -41,8 +41,8 @@ def test_oracle_is_algorithm_2(shape):
 def test_jive_is_the_limit_of_alternating_least_squares(shape):
     views, scaled, _ = centred_views(shape)
     joint = direct_ajive(views, 2, (2, 3))[0]
-    for _ in range(150):
-        joint = least_squares_step(scaled, joint)
+    while distance(joint, joint := least_squares_step(scaled, joint)) > 1e-11:
+        pass
     result = ajive_cli.fit(views, method="jive", **RANKS)
     assert distance(result.joint_scores, joint) < 1e-8
     assert result.diagnostics["error"]["estimate"] is None

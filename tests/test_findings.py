@@ -161,3 +161,62 @@ def test_bootstrap_tells_a_real_component_from_a_forced_one():
     )
     assert ((lower < middle) & (middle < upper)).all().all()
     assert read_table("ajive_out/variance_intervals.csv").eval("lower <= fraction <= upper").all()
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_numbered_samples_keep_their_numbers_and_find_their_annotations(mice, start):
+    def numbered(table):
+        return table.set_axis(pd.RangeIndex(start, 40 + start, name="sample"))
+
+    ajive("fit", *(save(numbered(read_matrix(path)), path.name) for path in MICE))
+    assert list(read_matrix("ajive_out/joint_scores.csv").index) == list(range(start, 40 + start))
+    notes, expected = (
+        numbered(read_matrix(NUTRIMOUSE / "samples.csv")),
+        ajive_cli.associate(mice, NUTRIMOUSE / "samples.csv"),
+    )
+    for table in (notes.sort_values("diet"), notes.sort_values("diet").reset_index(), NUTRIMOUSE / "samples.csv"):
+        found = ajive_cli.associate("ajive_out", table)
+        assert np.allclose(found[found.covariate.isin(["diet", "genotype"])].p, expected.p)
+    assert "lacks 5 samples" in ajive("associate", "ajive_out", save(notes[5:], "short.csv")).stderr
+    assert "only numbered" in refusal(
+        "associate", "ajive_out", save(notes.rename(lambda i: i + 1)[::-1], "shifted.csv")
+    )
+
+
+def test_clusters_stay_groups_and_a_stray_word_does_not_make_groups(mice):
+    table = read_matrix(NUTRIMOUSE / "samples.csv")
+    table = table.assign(leiden=pd.Categorical((np.arange(40) % 9).astype(str)), age=[">89", *map(str, range(20, 59))])
+    data = anndata.AnnData(obs=table[["leiden"]].set_axis(pd.Index(table.index, dtype=object)))
+    data.write_h5ad("cells.h5ad")
+    assert set(ajive_cli.associate(mice, "cells.h5ad").test) == {"kruskal-wallis"}
+    with pytest.warns(ajive_cli.Notice, match="'>89' among the numbers of 'age'"):
+        tests = ajive_cli.associate(mice, table).groupby("covariate").test.first()
+    assert (tests["leiden"], tests["age"]) == ("kruskal-wallis", "spearman")
+
+
+@pytest.mark.parametrize("strength", [3, 50])
+def test_a_robust_fit_projects_its_samples_back_and_resists_new_outliers(strength):
+    tables = frames(model(6, strength=strength)[0])
+    result = ajive_cli.fit(tables, robust=True)
+    spiked = {
+        name: table + 500 * (np.random.default_rng(0).random(table.shape) < 0.02) for name, table in tables.items()
+    }
+    for new in (tables, spiked):
+        assert np.abs(ajive_cli.project(result, new) - result.joint_scores).max().max() < 0.015
+
+
+def test_sample_totals_are_taken_over_the_training_features():
+    tables = {name: np.exp(table / 4) for name, table in frames(model(7)[0]).items()}
+    result = ajive_cli.fit(tables, transform="log-cpm", top_features=30, r=2)
+    wider = {name: table.assign(extra=np.arange(100.0) ** 2) for name, table in tables.items()}
+    assert np.allclose(ajive_cli.project(result, wider), result.joint_scores)
+    with pytest.raises(ajive_cli.DataError, match="lacks 120 of the 150"):
+        ajive_cli.project(result, {"a": tables["a"][result.views["a"].features]})
+
+
+def test_bootstrap_with_very_few_samples():
+    first, second, third = frames(model(8, 60, (30, 30, 30), 1, (1, 1, 1), strength=10)[0]).values()
+    result = ajive_cli.fit([first, second, third[:8]], samples="all", r=1, individual_ranks=1, bootstrap=100)
+    assert result.views["view3"].loading_errors.max() < 10 * np.abs(result.views["view3"].loadings).max()
+    with pytest.raises(ajive_cli.DataError, match="too few samples"):
+        ajive_cli.fit([first[:4], second[:4]], r=1, signal_ranks=3, bootstrap=10)

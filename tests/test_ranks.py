@@ -148,3 +148,16 @@ def test_ranks_command_agrees_with_fit(mice):
 def test_a_view_too_narrow_to_show_its_noise_can_still_share(widths, r):
     ranks = [ajive_cli.fit(model(seed, 150, widths, r, [1] * len(widths))[0]).joint_rank for seed in range(10)]
     assert np.mean(np.equal(ranks, r)) >= 0.9
+
+
+@pytest.mark.parametrize("n", [8, 10])
+@pytest.mark.parametrize("r", [0, 1])
+def test_ten_samples_or_fewer(n, r):
+    fits = [ajive_cli.fit(model(seed, n, (500, 300), r, (1, 1), strength=5)[0]) for seed in range(10)]
+    assert np.mean([fit.joint_rank == r and signal_ranks(fit) == [r + 1] * 2 for fit in fits]) >= 0.9
+
+
+@pytest.mark.parametrize(("d", "rank"), [(11, 5), (20, 10), (30, 24)])
+def test_a_clean_narrow_view_of_high_rank_is_not_taken_for_noise(d, rank):
+    result = ajive_cli.fit(model(0, 200, (d, 300), 2, (rank - 2, 2), strength=30)[0])
+    assert (signal_ranks(result), result.joint_rank) == ([rank, 4], 2)

@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import anndata
 import h5py
 import numpy as np
 import pytest
@@ -116,9 +117,18 @@ def test_the_budget_is_kept_for_a_file_larger_than_it():
             values[start : start + 100] = rng.random((100, 80_000))
     save(frames([rng.random((600, 50))])["a"], "small.h5")
     assert peak_memory(*AJIVE, "fit", "large.h5", "small.h5", "--r", 1, "--memory", "250MB") < 250e6
-    message = refusal("fit", "large.h5", "small.h5", "--memory", "110MB", "-o", "other")
-    assert "needs about" in message and "110MB" in message
+    message = refusal("fit", "large.h5", "small.h5", "--memory", "140MB", "-o", "other")
+    assert "needs about" in message and "140MB" in message
     Path("large.h5").unlink()
+
+
+def test_a_gap_in_a_sparse_view_does_not_break_the_budget():
+    rng = np.random.default_rng(3)
+    values = sparse.random_array((20_000, 1500), density=0.01, format="csr", rng=rng)
+    values.data[5] = np.nan
+    anndata.AnnData(values).write_h5ad("thin.h5ad")
+    save(frames([rng.random((20_000, 15))])["a"], "small.h5")
+    assert peak_memory(*AJIVE, "fit", "thin.h5ad", "small.h5", "--memory", "400MB", "--threads", 2) < 400e6
 
 
 def test_summaries_stand_in_for_their_views():

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from models import distance_between, distance_from_direct, frames, labelled, model
 from scipy import sparse
@@ -96,3 +97,29 @@ def test_inspect_counts_and_sums():
     assert (found["n_samples"], found["n_features"], found["n_missing"]) == (40, 120, 1)
     assert found["sum"] == pytest.approx(table.sum().sum(), rel=1e-12)
     assert "'mouse01'" in ajive("inspect", "gene.h5").stdout
+
+
+@pytest.mark.parametrize("name", ["none", "clr", "log-cpm"])
+def test_missing_cells_in_a_sparse_view_are_those_of_a_dense_one(name):
+    views = [view.astype(float) for view in counts(6, n=300)]
+    views[0][np.random.default_rng(0).random(views[0].shape) < 0.05] = np.nan
+    dense, thin = (ajive_cli.fit(map_, transform=name) for map_ in (views, [sparse.csr_array(view) for view in views]))
+    assert distance_between(dense, thin) < 1e-8
+
+
+@pytest.mark.parametrize("form", ["counter", "spectrum", "statistics"])
+def test_columns_that_are_no_measurements(form):
+    lipid = read_matrix(MICE[1])
+    if form == "counter":
+        lipid.rename_axis("Animal").reset_index().set_axis(pd.RangeIndex(1, 41, name="No")).to_csv("table.csv")
+    elif form == "spectrum":
+        lipid.T.set_axis(pd.Index(np.linspace(100.25, 900.5, 21).round(4), name="m/z")).to_csv("table.csv")
+    else:
+        lipid.T.rename_axis("Gene").assign(baseMean=lipid.mean(), Mean=lipid.mean(), SD=lipid.std()).to_csv("table.csv")
+    assert distance_between(ajive_cli.fit([MICE[0], "table.csv"], samples="all"), ajive_cli.fit(MICE)) < 1e-8
+
+
+def test_numbered_ids_beside_the_same_numbers_spelt_and_ordered_otherwise_are_refused():
+    gene, lipid = (table.set_axis(pd.RangeIndex(1, 41, name="sample")) for table in map(read_matrix, MICE))
+    paths = save(gene, "gene.csv"), save(lipid.rename("M{}".format).sort_index(), "lipid.csv")
+    assert "another order" in refusal("fit", *paths)

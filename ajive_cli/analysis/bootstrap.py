@@ -7,6 +7,7 @@ import numpy as np
 
 from ajive_cli import progress
 from ajive_cli.analysis.alignment import aligned_blocks, block_widths
+from ajive_cli.errors import DataError
 from ajive_cli.linalg.dense import left_singular, orthonormal
 from ajive_cli.linalg.source import Array
 from ajive_cli.options import Options
@@ -19,6 +20,7 @@ from ajive_cli.summary import ViewSummary
 
 #: Singular vectors past the signal that a resample may draw on.
 _NOISE_VECTORS = 50
+_MOST_ATTEMPTS = 200
 #: Cells of the scores or the loadings of the draws that are held at once.
 _CELLS_AT_ONCE = 8_000_000
 
@@ -40,7 +42,7 @@ def bootstrapped(result: Result, views: Sequence[Summarised], options: Options) 
         return _draw(result, views, factors, scores, blueprint, np.random.default_rng([options.seed, 3, number]))
 
     cells = sum(max(view.prepared.matrix.shape) * (own.shape[1] + 1) for view, own in zip(views, scores, strict=True))
-    step, stability = max(1, _CELLS_AT_ONCE // cells), []
+    step, stability = max(1, min(_CELLS_AT_ONCE, views[0].prepared.matrix.allowance.block_cells) // cells), []
     moments = [(_Spread(), _Spread()) for _ in views]
     for start in range(0, count, step):
         progress.begin(f"Resampling ({start} of {count})")
@@ -86,11 +88,9 @@ def _draw(
     rng: np.random.Generator,
 ) -> _Draw:
     n, centred = len(result.samples), views[0].summary.centred
-    chosen = np.sort(rng.integers(n, size=n))
-    held = [np.flatnonzero(np.isin(chosen, part.rows)) for part in result.views.values()]
-    own = [np.searchsorted(part.rows, chosen[places]) for part, places in zip(result.views.values(), held, strict=True)]
+    chosen, held, own = _resample(result, views, scores, rng)
     summaries = [_resampled(view, *factor, rows) for view, factor, rows in zip(views, factors, own, strict=True)]
-    ranks = [min(view.rank, summary.basis.shape[1]) for view, summary in zip(views, summaries, strict=True)]
+    ranks = [view.rank for view in views]
     again = repeat(
         Signals.of(summaries, ranks, n, [None if len(places) == n else places for places in held]), blueprint
     )
@@ -103,6 +103,33 @@ def _draw(
         parts.append((np.bincount(rows, minlength=len(original)), summed, triangle))
     joint = result.joint_scores[chosen] - centred * result.joint_scores[chosen].mean(axis=0)
     return _Draw(((orthonormal(again.joint).T @ joint) ** 2).sum(axis=0) / (joint**2).sum(axis=0), parts)
+
+
+def _resample(
+    result: Result, views: Sequence[Summarised], scores: Sequence[Array], rng: np.random.Generator
+) -> tuple[Array, list[Array], list[Array]]:
+    """The samples drawn; and for each view, the places among those that it holds, and its own rows for them."""
+    n, parts = len(result.samples), list(result.views.values())
+    for _ in range(_MOST_ATTEMPTS):
+        chosen = np.sort(rng.integers(n, size=n))
+        held = [np.flatnonzero(np.isin(chosen, part.rows)) for part in parts]
+        own = [np.searchsorted(part.rows, chosen[places]) for part, places in zip(parts, held, strict=True)]
+        if all(carried := list(map(_carries, views, scores, own))):
+            return chosen, held, own
+    name = parts[carried.index(False)].name
+    raise DataError(
+        f"--bootstrap: view {name!r} has too few samples for a resample to carry its components. "
+        "Give smaller ranks, or leave --bootstrap out."
+    )
+
+
+def _carries(view: Summarised, scores: Array, rows: Array) -> bool:
+    """Whether the components can still be told apart on these rows."""
+    distinct = np.unique(rows)
+    if len(distinct) <= max(view.rank, scores.shape[1]) + view.summary.centred:
+        return False
+    drawn = scores[distinct] - view.summary.centred * scores[distinct].mean(axis=0)
+    return bool(np.linalg.eigvalsh(drawn.T @ drawn).min(initial=1) > 1e-10)
 
 
 def _resampled(view: Summarised, factor: Array, floor: float, rows: Array) -> ViewSummary:

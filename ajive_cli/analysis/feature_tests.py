@@ -30,8 +30,8 @@ from ajive_cli.stages.signals import Signals
 from ajive_cli.summary import ViewSummary
 
 FOLDS = 10
-#: Up to this many samples, the Gram matrices of all the folds are made in one pass.
-_MOST_SAMPLES_AT_ONCE = 1000
+#: Up to here, the Gram matrices of all the folds are made in one pass.
+_MOST_BYTES_AT_ONCE = 1e9
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,9 @@ def _without_each_fold(view: Prepared, part: ViewResult, folds: Array) -> list[D
     (n, d), rank = matrix.shape, start.shape[1]
     if rank == 0 or d == 1:
         return [Decomposition(start[:, :0], np.zeros(0))] * count
-    if not gram_in_survey(matrix) or n > _MOST_SAMPLES_AT_ONCE:
+    # Each thread holds the Gram matrices of all the folds, and so do the sum and the results that wait for it.
+    held = 8 * count * n * n * (workers.current().threads + 3)
+    if not gram_in_survey(matrix) or held > min(matrix.allowance.spare, _MOST_BYTES_AT_ONCE):
         matrix = matrix.cached()
         rests = (matrix.with_columns(np.flatnonzero(folds != fold)) for fold in range(count))
         return [decompose(rest, lambda values: min(rank, len(values)), view.rounding, start=start) for rest in rests]
@@ -96,7 +98,7 @@ def _left_out_scores(result: Result, summaries: Sequence[ViewSummary], index: in
     parts, blueprint = list(result.views.values()), Blueprint.of(result)
     summaries, ranks, name = (list(summaries), [part.signal_basis.shape[1] for part in parts], parts[index].name)
     widths, whole = block_widths(result, name), summaries[index]
-    count = min(found.basis.shape[1], len(found.spectrum), len(whole.spectrum))
+    count = min(found.basis.shape[1], len(found.spectrum), ranks[index])
     if count:
         spectrum = np.concatenate([found.spectrum[:count] / found.spectrum[0], whole.spectrum[count:]])
         summaries[index] = replace(whole, basis=found.basis[:, :count], spectrum=np.minimum.accumulate(spectrum))

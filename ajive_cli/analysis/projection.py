@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,12 +14,13 @@ from ajive_cli.prepare.cohort import matched_matrix
 from ajive_cli.prepare.gaps import Fill
 from ajive_cli.prepare.matching import Matching
 from ajive_cli.prepare.survey import Standardise, survey
+from ajive_cli.prepare.transforms import OVER_WHOLE_SAMPLES
 from ajive_cli.prepare.values import LEAST_SAMPLE_SHARE, feature_names, transformed
 from ajive_cli.result import Result, ViewResult
 from ajive_cli.view import View
 
 MOST_LACKING_SHARE = 0.2
-_FILL_SWEEPS = 30
+_FILL_SWEEPS, _NARROWING_SWEEPS = 30, 10
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,8 @@ def projected(result: Result, views: Sequence[View], matching: Matching) -> Proj
     for index, view in enumerate(views):
         matrix, rows = matched_matrix(view, matching, index)
         rows = np.arange(len(held)) if rows is None else rows
-        with naming_cells(view.place, [matching.samples[row] for row in rows.tolist()], feature_names(view)):
-            own, usable, lacking[view.name] = _own_scores(result, view, matrix)
+        samples = [matching.samples[row] for row in rows.tolist()]
+        own, usable, lacking[view.name] = _own_scores(result, view, matrix, samples)
         sums[rows[usable]] += weights[index] * own[usable]
         held[rows[usable], index] = True
     scores = np.full(sums.shape, np.nan)
@@ -66,48 +68,52 @@ def _calibrated(result: Result, parts: Sequence[ViewResult], weights: Array, mea
     return means @ np.linalg.lstsq(training, result.joint_scores)[0]
 
 
-def _own_scores(result: Result, view: View, matrix: Matrix) -> tuple[Array, Array, list[str]]:
-    part, record = result.views[view.name], result.described(view.name)
-    columns, fitted = _matched_features(view, part, record)
-    learnt = None
-    if len(part.transform_weights):
-        learnt = np.zeros(matrix.shape[1])
-        learnt[columns] = part.transform_weights[fitted]
-    matrix = transformed(matrix, record["transform"], learnt)[0]
-    gaps = survey(matrix).gaps
-    matrix = matrix.with_columns(columns).then(Standardise(part.centre[fitted], part.scale[fitted]))
+def _own_scores(result: Result, view: View, matrix: Matrix, samples: Sequence[str]) -> tuple[Array, Array, list[str]]:
+    """The view's own joint scores, which samples have values enough for them, and the features that it lacks."""
+    part, record, names = result.views[view.name], result.described(view.name), feature_names(view)
+    known, places, lacking = _matched_features(view, part, record)
+    fitted = places[places >= 0]
+    learnt = part.transform_weights[places] if len(part.transform_weights) else None
+    # Totals are taken over the features that the training samples had, whether they were fitted or not.
+    with naming_cells(view.place, samples, [names[column] for column in known.tolist()]):
+        matrix = transformed(matrix.with_columns(known), record["transform"], learnt)[0]
+        gaps = survey(matrix).gaps
+    matrix = matrix.with_columns(np.flatnonzero(places >= 0)).then(Standardise(part.centre[fitted], part.scale[fitted]))
+    if gaps.any() and len(fitted) < len(known):
+        gaps = survey(matrix).gaps
     absent = np.setdiff1d(np.arange(len(part.features)), fitted)
     gappy = bool(gaps.any() or len(part.outlier_limits))
     if gappy or len(absent):
-        gaps = survey(matrix).gaps if gaps.any() else gaps
         scores = _through_gaps(matrix, part, fitted, absent, record["noise_sd"], gappy)
     else:
         scores = matrix.times(part.projection[fitted])
-    usable = len(fitted) - gaps >= LEAST_SAMPLE_SHARE * len(part.features)
-    return scores + part.offset, usable, [part.features[place] for place in absent]
+    return scores + part.offset, len(fitted) - gaps >= LEAST_SAMPLE_SHARE * len(part.features), lacking
 
 
-def _matched_features(view: View, part: ViewResult, record: dict) -> tuple[Array, Array]:
-    """Ascending columns of the new view, and their places among the fitted features."""
-    names, places = feature_names(view), {name: place for place, name in enumerate(part.features)}
-    width = len(places) + sum(len(entry["labels"]) for entry in record["left_out"] if entry["kind"] == "feature")
-    if view.features is None:
-        if len(names) != width:
-            raise DataError(
-                f"{view.place} has no feature names, so it must have the {width:,} features of the fitted view "
-                f"{part.name!r}, in their order; it has {len(names):,}."
-            )
-        if width == len(places):
-            return np.arange(width), np.arange(width)
-    pairs = np.array([(column, places[name]) for column, name in enumerate(names) if name in places], dtype=int)
-    if len(pairs) < (1 - MOST_LACKING_SHARE) * len(places):
-        absent = sorted(set(places) - set(names), key=places.__getitem__)
+def _matched_features(view: View, part: ViewResult, record: dict[str, Any]) -> tuple[Array, Array, list[str]]:
+    """The new view's columns that the training view had; their places among the fitted, or −1; what it lacks."""
+    entries = (entry for entry in record["left_out"] if entry["kind"] == "feature")
+    left_out = {label: entry["reason"] for entry in entries for label in entry["labels"]}
+    places = dict.fromkeys(left_out, -1) | {name: place for place, name in enumerate(part.features)}
+    names = part.features if view.features is None and not left_out else feature_names(view)
+    if view.features is None and view.source.layout.shape[1] != len(places):
         raise DataError(
-            f"{view.place} lacks {len(absent):,} of the {len(places):,} features of view {part.name!r} "
-            f"({few(absent)}); at most {MOST_LACKING_SHARE:.0%} may be absent. "
-            "Fit again on the features that both data sets have."
+            f"{view.place} has no feature names, so it must have the {len(places):,} features of the fitted view "
+            f"{part.name!r}, in their order; it has {view.source.layout.shape[1]:,}."
         )
-    return pairs[:, 0], pairs[:, 1]
+    needs, present = [list(part.features)], set(names)
+    if record["transform"] in OVER_WHOLE_SAMPLES:
+        needs.append([*part.features, *(label for label, reason in left_out.items() if reason != "constant")])
+    for needed in needs:
+        lacking = [name for name in needed if name not in present]
+        if len(lacking) > MOST_LACKING_SHARE * len(needed):
+            raise DataError(
+                f"{view.place} lacks {len(lacking):,} of the {len(needed):,} features of view {part.name!r} "
+                f"({few(lacking)}); at most {MOST_LACKING_SHARE:.0%} may be absent. "
+                "Fit again on the features that both data sets have."
+            )
+    known = [column for column, name in enumerate(names) if name in places]
+    return np.array(known), np.array([places[names[column]] for column in known]), lacking
 
 
 def _through_gaps(matrix: Matrix, part: ViewResult, fitted: Array, absent: Array, noise: float, gappy: bool) -> Array:
@@ -116,11 +122,15 @@ def _through_gaps(matrix: Matrix, part: ViewResult, fitted: Array, absent: Array
     shrinkage = np.maximum(0, 1 - (noise / np.maximum(strengths, 1e-300)) ** 2 * len(part.rows))
     seen, unseen = directions[fitted], directions[absent]
     limits = part.outlier_limits[fitted] / part.scale[fitted] if len(part.outlier_limits) else None
-    matrix, fit = matrix.cached(), np.zeros((matrix.shape[0], len(strengths)))
+    matrix, fit = (matrix.filled() if gappy else matrix).cached(), np.zeros((matrix.shape[0], len(strengths)))
     vectors, product = np.hstack([seen, part.projection[fitted]]), None
-    for _ in range(_FILL_SWEEPS):
+    for sweep in range(_FILL_SWEEPS):
+        # The first fit knows nothing of the sample, so the limits start infinite and close in.
+        slack = np.inf if sweep == 0 else 2.0 ** max(0, _NARROWING_SWEEPS - sweep)
         if gappy or product is None:
-            product = (matrix.then(Fill(fit, seen, limits)) if gappy else matrix).times(vectors)
+            product = (
+                matrix.then(Fill(fit, seen, None if limits is None else slack * limits)) if gappy else matrix
+            ).times(vectors)
         fit = (product[:, : len(strengths)] + fit @ (unseen.T @ unseen)) * shrinkage
     assert product is not None
     return product[:, len(strengths) :] + fit @ (unseen.T @ part.projection[absent])

@@ -1,14 +1,21 @@
 """What the public functions take."""
 
 import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from ajive_cli.budget import Budget
 from ajive_cli.errors import DataError, UsageError, few
 from ajive_cli.options import Resources
 from ajive_cli.output.result_file import NAME, read_result
 from ajive_cli.readers.spec import parse_spec
 from ajive_cli.result import Result
+from ajive_cli.runtime import workers
+from ajive_cli.runtime.machine import usable_cpus, usable_memory
+
+_MEMORY_SHARE = 0.75
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -21,18 +28,38 @@ def last_of(keywords: dict[str, Any]) -> Resources:
     return resources
 
 
+@contextmanager
+def running(resources: Resources) -> Iterator[Budget]:
+    """Start the threads or the cluster that the passes over the data will use."""
+    threads = resources.threads or usable_cpus()
+    limit = int(_MEMORY_SHARE * usable_memory()) if resources.memory is None else resources.memory
+    with ExitStack() as cleanup:
+        if resources.scheduler is None:
+            pool = workers.Threads(threads, cleanup)
+        else:
+            from ajive_cli.runtime.cluster import Cluster
+
+            pool = Cluster(resources.scheduler, threads, cleanup)
+        cleanup.enter_context(workers.using(pool))
+        yield Budget(limit, threads)
+
+
 def as_result(result: Result | PathLike) -> Result:
     return result if isinstance(result, Result) else read_result(result)
 
 
 def refuse_inputs(target: Path, *inputs: Any) -> None:
-    """Not even --force writes over an input: a named file, a stored result, or the data behind a Result."""
-    paths = []
-    for item in inputs:
-        if isinstance(item, Result):
-            paths += [Path(path) for view in item.diagnostics["views"] if (path := view["input"]["path"])]
-        elif isinstance(item, str | os.PathLike):
-            path = Path(parse_spec(os.fspath(item)).path)
-            paths += [path, path / NAME]
-    if target.is_file() and any(path.is_file() and path.samefile(target) for path in paths):
-        raise DataError(f"{target} is an input, and ajive never changes those. Choose another name with -o.")
+    """Not even --force writes over an input, or over the result.h5 in a folder that is one."""
+    if target.is_file():
+        paths = (path / NAME if path.is_dir() else path for path in input_paths(inputs))
+        if any(path.is_file() and path.samefile(target) for path in paths):
+            raise DataError(f"{target} is an input, and ajive never changes those. Choose another name with -o.")
+
+
+def input_paths(item: Any) -> list[Path]:
+    """The files that arguments name, or that the views of a Result came from."""
+    if isinstance(item, Result):
+        return [Path(path) for view in item.diagnostics["views"] if (path := view["input"]["path"])]
+    if isinstance(item, dict | list | tuple):
+        return [path for part in (item.values() if isinstance(item, dict) else item) for path in input_paths(part)]
+    return [Path(parse_spec(os.fspath(item)).path)] if isinstance(item, str | os.PathLike) else []

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ajive_cli.analysis.annotations import Covariate, lined_up
-from ajive_cli.api.arguments import PathLike, as_result, last_of, refuse_inputs
-from ajive_cli.budget import running
+from ajive_cli.api.arguments import PathLike, as_result, last_of, refuse_inputs, running
 from ajive_cli.errors import DataError, Notice, UsageError, few
 from ajive_cli.jobs.reopening import new_views, reopened
 from ajive_cli.options import ReadOptions
@@ -157,9 +156,7 @@ def projection_table(result: Result | PathLike, views: Any, **options: Any) -> T
         new = new_views(loaded, views, ReadOptions(reading.samples_in, pattern), budget)
         found = projected(loaded, new, match_samples(new, union=True, id_pattern=pattern))
     for name, labels in found.lacking.items():
-        _notice(
-            f"{name}: the new data lacks {counted(len(labels), 'feature')}, predicted from the others: {few(labels)}."
-        )
+        _notice(f"{name}: the new data lacks {counted(len(labels), 'feature')}: {few(labels)}.")
     if found.incomplete:
         _notice(f"Not in every view given, and scored from those that hold them: {few(found.incomplete)}.")
     if empty := [found.samples[row] for row in np.flatnonzero(np.isnan(found.scores[:, 0])).tolist()]:
@@ -174,6 +171,9 @@ def _covariates(result: Result, table: Any, id_pattern: str | None) -> Sequence[
     found = lined_up(result, read_annotations(table), place, ReadOptions(id_pattern=id_pattern).id_pattern)
     if found.unmatched:
         _notice(f"{place} lacks {counted(len(found.unmatched), 'sample')} of the fit: {few(found.unmatched)}.")
+    for covariate in found.covariates:
+        if covariate.strays:
+            _notice(f"{place}: {few(covariate.strays)} among the numbers of {covariate.name!r} counts as unknown.")
     return found.covariates
 
 

@@ -1,17 +1,16 @@
 """Fitting, and the steps before it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from ajive_cli import pipeline
-from ajive_cli.api.arguments import PathLike, last_of, refuse_inputs
-from ajive_cli.budget import running
+from ajive_cli.api.arguments import PathLike, input_paths, last_of, refuse_inputs, running
 from ajive_cli.errors import UsageError
 from ajive_cli.options import Options, RankOptions, ReadOptions, SampleOptions, ValueOptions
 from ajive_cli.output import folder
-from ajive_cli.output.result_file import read_result
+from ajive_cli.output.result_file import NAME, read_result
 from ajive_cli.output.staging import whole_file, whole_folder
 from ajive_cli.result import Result
 
@@ -36,7 +35,11 @@ def fit(
     if report and out is None:
         raise UsageError("report=True writes into the result folder: give out= too, or call ajive_cli.report.")
     # The folder is claimed first, so that a long fit does not end in a refusal to write it.
-    with _claimed(out, force) as scratch, running(resources) as budget:
+    inputs = views, settings.method.truth, settings.samples.keep
+    with (
+        nullcontext() if out is None else _result_folder(Path(out), force, inputs) as scratch,
+        running(resources) as budget,
+    ):
         result = pipeline.fit(views, settings, budget)
         if scratch:
             _write(scratch, result, tables, report, budget.threads)
@@ -50,7 +53,7 @@ def load(result: PathLike) -> Result:
 
 def save(result: Result, out: PathLike, *, force: bool = False, tables: bool = True, report: bool = False) -> None:
     """Write a result folder, as ``ajive fit`` does."""
-    with whole_folder(Path(out), folder.is_own, force) as scratch:
+    with _result_folder(Path(out), force, result) as scratch:
         _write(scratch, result, tables, report, processes=1)
 
 
@@ -98,13 +101,12 @@ def summarize(view: Any, out: PathLike, *, vectors: int | None = None, force: bo
         summarising.summarize(path, view, settings, vectors, budget)
 
 
-@contextmanager
-def _claimed(out: PathLike | None, force: bool) -> Iterator[Path | None]:
-    if out is None:
-        yield None
-    else:
-        with whole_folder(Path(out), folder.is_own, force) as scratch:
-            yield scratch
+def _result_folder(out: Path, force: bool, inputs: Any) -> AbstractContextManager[Path]:
+    home = out.resolve()
+    for path in input_paths(inputs) if force and home.exists() else []:
+        if (real := path.resolve()).is_relative_to(home) and folder.is_own(real.relative_to(home)):
+            refuse_inputs(path, path)
+    return whole_folder(out, folder.is_own, NAME, force)
 
 
 def _write(scratch: Path, result: Result, tables: bool, report: bool, processes: int) -> None:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ajive_cli.api.arguments import PathLike, last_of
-from ajive_cli.budget import running
+from ajive_cli.api.arguments import PathLike, last_of, running
 from ajive_cli.errors import UsageError, few
 from ajive_cli.options import Seed, flag_of
 from ajive_cli.simulation.settings import EXPERIMENTS, FileOptions, Model, SweepOptions

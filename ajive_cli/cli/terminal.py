@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ajive_cli import progress
+from ajive_cli.errors import UsageError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from ajive_cli.result import Result
 
 MOST_ROWS = 20
+_NOT_CSV = (".tsv", ".xlsx", ".xls", ".gz", ".bz2", ".xz", ".zst", ".json", ".parquet")
 _UNBOUNDED = 10_000
 _display = ExitStack()
 
@@ -92,6 +94,8 @@ def table_output(
     if out is None or str(out) == "-":
         yield loaded, write
     else:
+        if out.suffix.lower() in _NOT_CSV:
+            raise UsageError(f"-o {out}: the table is plain CSV. Name it .csv, or leave -o out and pipe it on.")
         refuse_inputs(out, loaded, result, *inputs)
         with staging.whole_file(out, force) as path:
             yield loaded, partial(csv_text.write, path)

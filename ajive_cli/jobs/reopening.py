@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from ajive_cli.ranks.plan import requests
 from ajive_cli.readers import Spec
 from ajive_cli.result import Result
 from ajive_cli.sources import oriented, read
-from ajive_cli.stages.per_view import repair_views
+from ajive_cli.stages.repair import repair_views
 from ajive_cli.view import View
 
 
@@ -35,7 +36,8 @@ def reopened(result: Result, inputs: Any, budget: Budget, repair: bool) -> Seque
                 f"The fit has {len(names)} views ({few(names, 8)}), and {len(views)} were given. Give all."
             )
         views = oriented(views, options.read, known_features=known_features(result))
-    cohort = prepare_cohort(views, options, budget.allow, grams=False)
+    ranks = [view["signal_rank"] for view in result.diagnostics["views"]]
+    cohort = prepare_cohort(views, options, partial(budget.allow, ranks=ranks), grams=False)
     for view in cohort.views:
         if not same_data(records[view.view.name]["fingerprint"], view.fingerprint):
             raise DataError(

@@ -16,7 +16,7 @@ R = TypeVar("R")
 _DENSE_CELLS = 1_000_000
 _SPARSE_CELLS = 2_000_000
 #: A block's Gram matrix is worth its allocation only if the block is this long.
-_LEAST_GRAM_LENGTH = 1024
+_LEAST_GRAM_LENGTH, _GRAM_CELLS = 1024, 2_600_000
 _EVERYTHING = slice(None)
 
 
@@ -107,7 +107,7 @@ def cuts(layout: Layout, axis: int, dense: bool, most_cells: int) -> list[slice]
     if layout.nonzeros is not None and not dense:
         line, length = layout.nonzeros / extent + 1, _SPARSE_CELLS / (layout.nonzeros / extent + 1)
     else:
-        line, length = across, max(_DENSE_CELLS / across, min(across, _LEAST_GRAM_LENGTH) * dense)
+        line, length = across, max(_DENSE_CELLS / across, min(across, _LEAST_GRAM_LENGTH, _GRAM_CELLS / across) * dense)
     grain = layout.grain[axis]
     step = max(1, min(max(1, int(length // grain)) * grain, int(most_cells // line)))
     return [slice(start, min(start + step, extent)) for start in range(0, extent, step)]

@@ -21,8 +21,10 @@ _LONGEST_SHORT_SIDE = 2500
 #: A sparse matrix's Gram matrix costs as much as a dense one's. Past this many flops, products are cheaper.
 _MOST_SPARSE_FLOPS = 2e11
 #: With more samples than features, all the vectors are as large as the data. Up to here they are kept anyway.
-COMPLETE_CELLS = 4_000_000
+_COMPLETE_CELLS = 4_000_000
 _THREADED_FROM = 1000
+#: Vectors that one round finds only to subtract them.
+_MOST_PEELED = 400
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,10 @@ def is_direct(matrix: Matrix) -> bool:
     return short <= _LONGEST_SHORT_SIDE and affordable
 
 
+def gives_whole_basis(matrix: Matrix) -> bool:
+    return is_direct(matrix) and (matrix.short_axis == SAMPLES or matrix.shape[0] * matrix.shape[1] <= _COMPLETE_CELLS)
+
+
 def nonzero(spectrum: Array, shape: tuple[int, int], rounding: float) -> Array:
     """The singular values that rounding cannot explain. `rounding` is the norm of the data's own."""
     top = spectrum[0] if len(spectrum) else 0
@@ -55,19 +61,56 @@ def decompose(
     the resolved part is subtracted from the data and the next round solves for the rest.
     `gram` is the samples' Gram matrix if it is known; `start` guesses the wanted vectors.
     """
-    basis, found = np.zeros((matrix.shape[0], 0)), np.zeros(0)
+    basis, found, whole_spectrum = np.zeros((matrix.shape[0], 0)), np.zeros(0), start is None
+
+    def needed(values: Array) -> int:
+        """Of this round's vectors: the wanted ones, and those that must go if the bulk lies hidden below them."""
+        count = wanted(np.concatenate([found, _visible(values)])) - len(found)
+        return max(count, min(_in_range(values), _MOST_PEELED) if bulk_hidden(values) else 0)
+
+    def bulk_hidden(values: Array) -> bool:
+        """Rank rules read the bulk of the spectrum, to a few digits."""
+        return whole_spectrum and bool(values[(min(matrix.shape) - len(found)) // 2] * 1e5 <= values[0])
+
     while True:
-        more, values = _round(matrix, partial(_still_wanted, wanted, found), gram, start)
+        more, values = _round(matrix, needed, gram, start)
         more = orthonormal(outside(more, basis)) if len(found) else more
         values = values[: min(matrix.shape) - len(found)]
         whole = nonzero(np.concatenate([found, values]), matrix.shape, rounding)
-        if len(whole) <= len(found) or _resolved(values, _still_wanted(wanted, found, values), start is None):
+        if len(whole) <= len(found) or not (
+            bulk_hidden(values) or min(needed(values), len(values)) > _in_range(values)
+        ):
             spectrum = whole[: len(found) + len(_visible(values))]
             return Decomposition(np.hstack([basis, more])[:, : len(spectrum)], spectrum)
-        resolved = min(more.shape[1], int((values * GRAM_RANGE > values[0]).sum()))
+        resolved = min(more.shape[1], _in_range(values), len(values) if is_direct(matrix) else needed(values))
         basis, found = np.hstack([basis, more[:, :resolved]]), np.concatenate([found, values[:resolved]])
+        if len(found) == min(matrix.shape):
+            return Decomposition(basis, found)
         matrix = matrix.then(Subtract(more[:, :resolved], matrix.transposed_times(more[:, :resolved])))
         gram = start = None
+
+
+def short_side(
+    matrix: Matrix, wanted: Wanted, gram: Array | None = None, start: Array | None = None
+) -> tuple[Array, Array]:
+    """Singular vectors over the matrix's short side, and the singular values, from one Gram problem."""
+    axis = matrix.short_axis
+    if not is_direct(matrix):
+        if start is not None and axis == FEATURES:
+            start = matrix.transposed_times(start)
+        return lanczos(partial(matrix.gram_times, axis=axis), matrix.shape[axis], wanted, start)
+    gram = matrix.gram(axis) if gram is None or axis == FEATURES else gram
+    with workers.current().threaded_blas() if len(gram) >= _THREADED_FROM else nullcontext():
+        return gram_spectrum(gram)
+
+
+def _round(matrix: Matrix, wanted: Wanted, gram: Array | None, start: Array | None) -> tuple[Array, Array]:
+    vectors, values = short_side(matrix, wanted, gram, start)
+    if matrix.short_axis == SAMPLES:
+        return vectors, values
+    most = len(values) if gives_whole_basis(matrix) else wanted(values) + SPARE
+    count = min(len(_visible(values)), vectors.shape[1], most)
+    return _tidied(matrix.times(vectors[:, :count] / values[:count])), values
 
 
 def _visible(values: Array) -> Array:
@@ -75,32 +118,9 @@ def _visible(values: Array) -> Array:
     return values[values > values[:1] * np.sqrt(EPSILON * max(len(values), 64))]
 
 
-def _still_wanted(wanted: Wanted, found: Array, values: Array) -> int:
-    return max(0, wanted(np.concatenate([found, _visible(values)])) - len(found))
-
-
-def _resolved(values: Array, count: int, whole_spectrum: bool) -> bool:
-    """The wanted vectors need full accuracy; the bulk of the spectrum, which rank rules read, a few digits."""
-    vectors_fine = values[min(max(count, 1), len(values)) - 1] * GRAM_RANGE > values[0]
-    bulk_fine = not whole_spectrum or values[len(values) // 2] * 1e5 > values[0]
-    return bool(vectors_fine and bulk_fine)
-
-
-def _round(matrix: Matrix, wanted: Wanted, gram: Array | None, start: Array | None) -> tuple[Array, Array]:
-    axis = matrix.short_axis
-    if is_direct(matrix):
-        gram = matrix.gram(axis) if gram is None or axis == FEATURES else gram
-        with workers.current().threaded_blas() if len(gram) >= _THREADED_FROM else nullcontext():
-            vectors, values = gram_spectrum(gram)
-    else:
-        if start is not None and axis == FEATURES:
-            start = matrix.transposed_times(start)
-        vectors, values = lanczos(partial(matrix.gram_times, axis=axis), matrix.shape[axis], wanted, start)
-    if axis == SAMPLES:
-        return vectors, values
-    complete = is_direct(matrix) and matrix.shape[0] * matrix.shape[1] <= COMPLETE_CELLS
-    count = min(len(_visible(values)), vectors.shape[1], len(values) if complete else wanted(values) + SPARE)
-    return _tidied(matrix.times(vectors[:, :count] / values[:count])), values
+def _in_range(values: Array) -> int:
+    """How many have vectors that a Gram matrix gives to full accuracy."""
+    return int((values * GRAM_RANGE > values[0]).sum())
 
 
 def _tidied(vectors: Array) -> Array:

@@ -30,6 +30,8 @@ class Matrix:
     cache: Cache | None = None
     #: The axis that every pass must cut, for a step that needs whole rows or whole columns.
     cut: int | None = None
+    #: Whether a step makes sparse tiles dense, so that they must be sized by their cells.
+    fills: bool = False
 
     @classmethod
     def of(cls, source: Source, rows: Array | None = None, allowance: Allowance | None = None) -> "Matrix":
@@ -55,6 +57,10 @@ class Matrix:
         if len(kept) == self.shape[1]:
             return self
         return replace(self.then(KeepColumns(kept)), shape=(self.shape[0], len(kept)))
+
+    def filled(self) -> "Matrix":
+        """For steps that make each tile dense."""
+        return replace(self, fills=True)
 
     def cached(self) -> "Matrix":
         """For many passes: keep the tiles in memory, as far as the budget allows."""
@@ -94,7 +100,7 @@ class Matrix:
         return natural_axis(self.layout) if self.cut is None else self.cut
 
     def _blocks(self, axis: int, dense: bool) -> list[Block]:
-        return self._blocks_at(axis, cuts(self.layout, axis, dense, self.allowance.block_cells))
+        return self._blocks_at(axis, cuts(self.layout, axis, dense or self.fills, self.allowance.block_cells))
 
     def _blocks_at(self, axis: int, ranges: list[slice]) -> list[Block]:
         block = partial(Block, self.source, steps=self.steps, cache=self.cache)

@@ -48,6 +48,13 @@ class Tile:
             return np.repeat(vector, np.diff(self.values.indptr))
         return vector[self.values.indices]
 
+    def subtracted(self) -> Array | float:
+        """``left · rightᵀ``, laid out like `stored`."""
+        if self.left is None or self.right is None:
+            return 0.0
+        terms = zip(self.left.T, self.right.T, strict=True)
+        return np.sum([self.spread(left, 0) * self.spread(right, 1) for left, right in terms], axis=0)
+
     def minus(self, left: Array, right: Array) -> "Tile":
         if not self.sparse:
             product = left @ right.T

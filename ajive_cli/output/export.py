@@ -1,5 +1,6 @@
 """A result in the forms that other tools read."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from ajive_cli.output.anndata_layout import write_categorical, write_element, wr
 from ajive_cli.output.folder import json_text
 from ajive_cli.output.narrative import headline
 from ajive_cli.prepare.prepared import Prepared
+from ajive_cli.readers.labels import distinct
 from ajive_cli.result import Result, ViewResult, numbered
 
 _USER_BLOCK = 512
@@ -188,7 +190,8 @@ def _numbering(places: Array, count: int) -> Array:
 
 
 def _write_samples(group: h5py.Group, samples: Sequence[str], covariates: Sequence[Covariate], rows: Any) -> None:
-    names = [covariate.name.replace("/", "_") or "_" for covariate in covariates]
+    # HDF5 has meanings of its own for "/" and ".", and AnnData for "_index".
+    _, *names = distinct(["_index", *(re.sub(r"/|^\.?$", "_", covariate.name) for covariate in covariates)])
     frame = write_frame_index(group, "obs", samples, names)
     for name, covariate in zip(names, covariates, strict=True):
         if covariate.levels is None:

@@ -19,7 +19,7 @@ _REGIMES = {
         "The next direction is shared about as well as noise lets one tell: θ is too small for this noise "
         "to separate shared from individual, so the joint rank is uncertain."
     ),
-    "noise_unknown": "The error cannot be estimated, since a view has too few features to show its noise.",
+    "noise_unknown": "The error cannot be estimated, since a view is too small to show its noise.",
     "noiseless": "The views show no noise.",
 }
 _METHODS = {
@@ -177,8 +177,8 @@ def _view_notes(view: Record) -> Iterator[str]:
     if outliers := view.get("outliers"):
         samples = f"; many of them in {few(outliers['samples'])}" if outliers["samples"] else ""
         yield f"{name}: {counted(outliers['cells'], 'cell')} distrusted{samples}."
-    if view["signal_rank"] == view["n_features"]:
-        yield f"{name} has too few features to show its noise, so all of it counts as signal."
+    if view["signal_rank"] >= min(view["n_features"], view["n_samples"] - 1):
+        yield f"{name} is too small to show its noise, so all of it counts as signal."
     if view["signal_rank"] == 0:
         yield f"{name} shows nothing above its noise, so it took no part in finding the shared components."
     if view["input"]["format"] == "ajive summary":

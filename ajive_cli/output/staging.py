@@ -10,11 +10,12 @@ import os
 import shutil
 import signal
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ajive_cli.errors import DataError, few
 
+_SCRATCH = ".ajive-scratch"
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
@@ -39,14 +40,17 @@ def whole_files(target: Path, names: Collection[str], force: bool) -> Iterator[P
     place = _folder(target)
     with _reporting(target), _scratch(place, inside=place.exists()) as scratch:
         if not force and (taken := [name for name in names if os.path.lexists(place / name)]):
-            raise DataError(f"{target} already holds {few(taken)}. Add --force to replace, or choose another -o.")
+            raise DataError(f"{target} already holds {few(taken)}. Add --force to replace, or choose another folder.")
         yield scratch
         _move_in(scratch, place, [])
 
 
 @contextmanager
-def whole_folder(target: Path, is_own: Callable[[Path], bool], force: bool) -> Iterator[Path]:
-    """Yield a folder that then takes `target`'s place. Of an older one, all but the `is_own` files are kept."""
+def whole_folder(target: Path, is_own: Callable[[Path], bool], marker: str, force: bool) -> Iterator[Path]:
+    """Yield a folder that then takes `target`'s place. Of an older one, all but the `is_own` files are kept.
+
+    Where there is no file `marker`, ajive has never written, and only files of the same names are replaced.
+    """
     place = _folder(target)
     fixed = place.exists() and (
         place.is_mount() or Path.cwd().is_relative_to(place) or not os.access(place.parent, os.W_OK)
@@ -55,7 +59,8 @@ def whole_folder(target: Path, is_own: Callable[[Path], bool], force: bool) -> I
         if not force and any(entry != scratch.parent for entry in _entries(place)):
             raise DataError(f"{target} is not empty. Add --force to replace ajive's files in it, or choose another -o.")
         yield scratch
-        own = [path for path in _files(place) if is_own(path)]
+        used = (place / marker).exists()
+        own = [path for path in _files(place) if is_own(path) and (used or (scratch / path).exists())]
         if fixed or not _swap(scratch, place, set(own)):
             _move_in(scratch, place, own)
 
@@ -83,20 +88,16 @@ def _reporting(target: Path) -> Iterator[None]:
 
 @contextmanager
 def _scratch(place: Path, inside: bool) -> Iterator[Path]:
-    home = place / ".ajive-scratch" if inside else place.with_name(f".{place.name[:200]}.ajive-scratch")
+    home = place / _SCRATCH if inside else place.with_name(f".{place.name[:200]}{_SCRATCH}")
     made = [parent for parent in home.parents if not parent.exists()]
-    home.mkdir(parents=True, exist_ok=True)
-    with (home / "lock").open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            # A run that finished just now has removed the file that this one locked.
-            busy = not os.path.samestat(os.fstat(lock.fileno()), (home / "lock").stat())
-        except (BlockingIOError, FileNotFoundError):
-            busy = True
-        except OSError:  # Some cluster file systems have no locks.
-            busy = False
-        if busy:
-            raise DataError(f"Another ajive run is writing {place}. Wait for it, or choose another -o.")
+    with ExitStack() as locks:
+        # Runs from inside a folder and from outside it have different scratch folders, but the folder in common.
+        if place.is_dir():
+            _lock(place, os.O_RDONLY, place, locks)
+            if not inside:
+                shutil.rmtree(place / _SCRATCH, ignore_errors=True)
+        home.mkdir(parents=True, exist_ok=True)
+        _lock(home / "lock", os.O_WRONLY | os.O_CREAT, place, locks)
         try:
             shutil.rmtree(home / "new", ignore_errors=True)
             (home / "new").mkdir()
@@ -108,6 +109,21 @@ def _scratch(place: Path, inside: bool) -> Iterator[Path]:
                     (home / "lock").unlink()
                     for folder in (home, *made):
                         folder.rmdir()
+
+
+def _lock(path: Path, flags: int, place: Path, locks: ExitStack) -> None:
+    descriptor = os.open(path, flags, 0o666)
+    locks.callback(os.close, descriptor)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # A run that finished just now has removed what this one locked.
+        busy = not os.path.samestat(os.fstat(descriptor), path.stat())
+    except (BlockingIOError, FileNotFoundError):
+        busy = True
+    except OSError:  # Some cluster file systems have no locks.
+        busy = False
+    if busy:
+        raise DataError(f"Another ajive run is writing {place}. Wait for it, or choose another -o.")
 
 
 def _swap(new: Path, place: Path, own: set[Path]) -> bool:
@@ -141,6 +157,9 @@ def _move_in(new: Path, place: Path, outdated: list[Path]) -> None:
             new.rename(place)
             return
         written = list(_files(new))
+        for path in (place / path for path in [*written, *outdated]):
+            if path.is_dir() or (path.parent.exists() and not os.access(path.parent, os.W_OK)):
+                raise DataError(f"Cannot replace {path}, so nothing was changed. Remove it, or choose another -o.")
         for folder in {path.parent for path in written}:
             (place / folder).mkdir(parents=True, exist_ok=True)
         for path in written:

@@ -57,7 +57,7 @@ def repaired(view: Prepared, summarise: Summarise, centre: bool, scale: bool) ->
     then confirms itself. So the clear components are fitted first, and the rank is chosen again on each refill.
     """
     assert view.means is not None
-    (n, d), gappy, spread = view.matrix.shape, view.matrix.cached(), view.spread
+    (n, d), gappy, spread = view.matrix.shape, view.matrix.filled().cached(), view.spread
     missing_share = view.missing_cells / (n * d)
     observed = 1 - missing_share - (spread.sample_shares.mean() if spread else 0)
     filled = gappy.then(spread.winsorise if spread else Fill(np.ones((n, 1)), view.means[:, None]))
@@ -97,7 +97,7 @@ def _settled(
     n, d = gappy.shape
     values = len(summary.spectrum)
     # A fit of full rank would explain the fillings as well as the data, and never move them.
-    rank = rank if rank < values else values // 2
+    rank = rank if rank < summary.capacity else rank // 2
     constant = np.full((n, int(summary.centred)), n**-0.5)
     basis, fill = summary.basis[:, : min(rank + _EXTRA_VECTORS, values)], None
     for _ in range(_MOST_SWEEPS):
@@ -106,7 +106,7 @@ def _settled(
         strengths, rotation = np.linalg.eigh(loadings.T @ loadings)
         strengths, rotation = strengths[::-1][:rank], rotation[:, ::-1][:, :rank]
         residual = max(squares - (means**2).sum() - strengths.sum(), 0)
-        shrinkage = np.maximum(0, 1 - residual / max(values - rank, 1) / (observed * strengths))
+        shrinkage = np.maximum(0, 1 - residual / max(summary.capacity - rank, 1) / (observed * strengths))
         scores = np.hstack([constant, basis @ rotation])
         previous, fill = fill, Fill(scores, np.hstack([means, loadings @ rotation * shrinkage]), limits)
         noise = np.sqrt(residual * (rank + 1) * (1 / n + 1 / d))

@@ -133,7 +133,7 @@ def _nothing_in_common(views: Sequence[View], ids: Sequence[Sequence[str]]) -> D
     else:
         lines.append(
             "Give --id-pattern REGEX to match on a part of each id. If these are features, say where the "
-            f"samples are, as in {_other_axis(views[-1])}."
+            f"samples are, as in {_other_axis(_likely_transposed(views, ids))}."
         )
     return DataError("\n".join(lines))
 
@@ -144,8 +144,13 @@ def _none_left(names: Sequence[str], enough: Array, keep: Sequence[str] | None) 
     shared = [names[code] for code in np.flatnonzero(enough).tolist()]
     return DataError(
         f"--keep lists {few(keep) or 'nothing'}, but the views' samples are {few(shared)}. "
-        "List ids as the views spell them."
+        "List ids as the views spell them, or add --id-pattern if the list has a part of each."
     )
+
+
+def _likely_transposed(views: Sequence[View], ids: Sequence[Sequence[str]]) -> View:
+    known = set().union(*ids)
+    return next((view for view in views if known.intersection(view.features or ())), views[-1])
 
 
 def _other_axis(view: View) -> str:

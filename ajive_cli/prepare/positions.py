@@ -1,5 +1,6 @@
 """Views without ids: when their row numbers are ids after all, and when their order can be trusted."""
 
+import re
 from collections.abc import Sequence
 
 from ajive_cli.errors import DataError, few
@@ -53,10 +54,12 @@ def ids_by_position(views: Sequence[View], ids: Sequence[Ids], keep: Ids) -> lis
             )
     labelled = [(view, own) for view, own in zip(views, ids, strict=True) if own]
     if not labelled:
-        if keep is not None and any(view.numbered_from == 0 for view in views):
+        starts = {view.numbered_from for view in views}
+        if keep is not None and starts > {0}:
             raise DataError(f"{unsafe}, and --keep could count them from 0 or from 1. Give the views ids.")
-        return [[str(row + 1) for row in range(count)]] * len(views)
+        return [[str(row + (starts != {0})) for row in range(count)]] * len(views)
     first, first_ids = labelled[0]
+    _refuse_other_order(views, first, first_ids)
     keys = comparable([own for _, own in labelled])
     for (view, own), own_keys in zip(labelled, keys, strict=True):
         if own_keys != keys[0]:
@@ -66,3 +69,16 @@ def ids_by_position(views: Sequence[View], ids: Sequence[Ids], keep: Ids) -> lis
                 f"{few([own[row]])} in {view.place}. Give every view sample ids."
             )
     return [first_ids] * len(views)
+
+
+def _refuse_other_order(views: Sequence[View], labelled: View, ids: Sequence[str]) -> None:
+    """A column headed ``sample`` that counts 1, 2, 3 is not in step with ids M1, M10, M11 or 003, 001, 002."""
+    numbers = [int(found[1]) for label in ids if (found := re.fullmatch(r"\D*(\d{1,9})(\.0)?", label))]
+    for view in views:
+        if view.numbered_from is not None and axis_named_by(view.corner) == "rows":
+            own = list(range(view.numbered_from, view.numbered_from + len(ids)))
+            if numbers != own and sorted(numbers) == own:
+                raise DataError(
+                    f"{view.place} numbers its samples {few(own)}, and {labelled.place} has them as {few(ids)}, "
+                    "which is another spelling and another order. Spell the ids alike in both."
+                )

@@ -10,14 +10,16 @@ from ajive_cli.prepare.survey import Survey
 
 #: Logs, percentages, proportions and calls stay at or below this.
 _LARGEST_TAME_VALUE = 100
-_FEW = 0.1
+#: The few are this share of the features, and most of the variance is this share of it.
+_FEW, _MOST = 0.25, 0.75
 _LEAST_FEATURES = 5
 _MOST_NAMED = 8
 
 
 def raw_count_symptom(seen: Survey, features: Sequence[str]) -> str | None:
     """Describe a view in which a few features hold most of the variance merely because they are abundant."""
-    if seen.lowest < 0 or seen.highest <= _LARGEST_TAME_VALUE:
+    # Subtracting a background leaves intensities a little below 0.
+    if seen.lowest < -0.01 * seen.highest or seen.highest <= _LARGEST_TAME_VALUE:
         return None
     varying = np.flatnonzero(~seen.moments.constant & (seen.moments.mean > 0))
     if len(varying) < _LEAST_FEATURES:
@@ -25,7 +27,7 @@ def raw_count_symptom(seen: Survey, features: Sequence[str]) -> str | None:
     squares, mean = seen.moments.squares[varying], seen.moments.mean[varying]
     few = max(2, round(_FEW * len(varying)))
     share = np.sort(squares)[-few:].sum() / squares.sum()
-    if share <= 0.5 + few / len(varying) or np.ptp(np.log(mean)) < np.log(10):
+    if share <= _MOST or np.ptp(np.log(mean)) < np.log(10):
         return None
     if np.corrcoef(np.log(mean), np.log(squares))[0, 1] < 0.7:
         return None

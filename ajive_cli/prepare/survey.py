@@ -111,11 +111,11 @@ def _measure(weights: Array, gram_of: tuple[bool, bool] | None, tile: Tile) -> S
     unseen = np.zeros(d)
     if not np.isfinite(extremes).all():
         refuse_infinities(tile)
-        extremes, values = _extremes(tile, np.fmin, np.fmax), tile.dense()
-        missing = np.isnan(values)
-        count, gaps = count - missing.sum(axis=0), missing.sum(axis=1)
-        means = np.where(missing, 0, values).sum(axis=0) / np.maximum(count, 1)
-        tile, unseen = tile.holding(np.where(missing, means, values)), means * (weights @ missing)
+        extremes, missing = _extremes(tile, np.fmin, np.fmax), np.isnan(tile.stored)
+        pattern = tile.storing(missing).values
+        count, gaps = count - pattern.sum(axis=0), pattern.sum(axis=1)
+        means = _filled(tile, missing, np.zeros(d)).transposed().times(np.ones((n, 1)))[:, 0] / np.maximum(count, 1)
+        tile, unseen = _filled(tile, missing, means), means * (weights @ pattern)
     mean, squares, centred = (_sparse_moments if tile.sparse else _dense_moments)(tile)
     moments = Moments(count, mean, squares, tile.transposed().times(weights[:, None])[:, 0] - unseen)
     gram = None
@@ -124,6 +124,12 @@ def _measure(weights: Array, gram_of: tuple[bool, bool] | None, tile: Tile) -> S
         local = replace(centred if centre else tile, columns=slice(0, d))
         gram = tile_gram(moments.standardiser(False, scale)(local), SAMPLES)
     return Survey(moments, gaps, *extremes, gram, tile.rows, tile.columns)
+
+
+def _filled(tile: Tile, missing: Array, values: Array) -> Tile:
+    """With one value for each feature in the gaps. A sparse tile stays sparse."""
+    stored = np.where(missing, tile.spread(values, FEATURES) + tile.subtracted(), tile.stored)
+    return replace(tile.storing(stored), left=tile.left, right=tile.right)
 
 
 def _extremes(tile: Tile, low: np.ufunc, high: np.ufunc) -> tuple[float, float]:

@@ -14,6 +14,8 @@ from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Subtract, Tile
 from ajive_cli.prepare.cells import refuse, refuse_infinities
 
+#: Those under which every feature of a sample bears on the others.
+OVER_WHOLE_SAMPLES = ("log-cpm", "clr", "tfidf")
 Transformed = tuple[Matrix, Array | None]
 
 

@@ -92,7 +92,7 @@ def feature_names(view: View) -> Sequence[str]:
 
 
 def transformed(matrix: Matrix, name: str, weights: Array | None = None) -> tuple[Matrix, Array | None]:
-    return (matrix, None) if name == "none" else implementation(TRANSFORMS, name)(matrix, weights)
+    return implementation(TRANSFORMS, name)(matrix, weights)
 
 
 def is_small(matrix: Matrix) -> bool:

@@ -11,7 +11,7 @@ from ajive_cli.runtime import workers
 from ajive_cli.stages.joint import directions
 from ajive_cli.stages.signals import Batch, Signals
 
-_FIRST_DRAWS, _FEWEST_DRAWS, _MOST_DRAWS = 40, 3, 1280
+_FIRST_DRAWS, _FEWEST_DRAWS, _MOST_DRAWS = 40, 3, 4000
 #: Standard error at which a cutoff is good enough, if no value of the spectrum is near it.
 _PRECISION = 0.005
 #: Random numbers that one cutoff may use. Only very many or very large views reach this, and their draws barely differ.
@@ -60,6 +60,8 @@ def shuffle_cutoff(signals: Signals, bases: Sequence[Array], spectrum: Array, rn
     def top(rng: np.random.Generator) -> float:
         orders = [rng.permuted(np.indices(basis.shape[:2])[1], axis=1) for basis in bases]
         shuffled = [np.take_along_axis(b, order[..., None], axis=1) for b, order in zip(bases, orders, strict=True)]
+        if not signals.centred:  # A shuffle leaves the views' means aligned; random signs do not.
+            shuffled = [basis * rng.choice([-1, 1], (*basis.shape[:2], 1)) for basis in shuffled]
         return float(directions(signals, shuffled).spectrum[0])
 
     cost = sum(side_by_side(basis).size + _OVERHEAD * len(basis) for basis in bases)

@@ -90,8 +90,8 @@ class Evidence:
 
     @property
     def narrow_views(self) -> int:
-        """How many have as many signal directions as features, and so no residual to measure their noise by."""
-        return sum(len(batch) for batch in self.signals if batch.rank == batch.n_features)
+        """How many are signal in every direction that they have, and so leave no residual to measure their noise by."""
+        return sum(len(batch) for batch in self.signals if batch.rank == min(batch.n_features, batch.dimension))
 
     @property
     def exact_limit(self) -> float:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ajive_cli.errors import UsageError
-from ajive_cli.linalg.decompose import is_direct
-from ajive_cli.linalg.krylov import lanczos
+from ajive_cli.linalg.decompose import is_direct, short_side
 from ajive_cli.linalg.matrix import FEATURES, Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Tile
@@ -28,17 +27,19 @@ def choose(scree: Scree) -> int:
 
 def shuffled_spectrum(matrix: Matrix, seed: int) -> Array:
     count = int(np.clip(2e7 // matrix.cells, _FEWEST_SHUFFLES, _MOST_SHUFFLES))
-    whole_features = replace(matrix, cut=FEATURES)
+    # Offsets that differ between samples, as clr's do, cannot be shuffled without filling the tile.
+    fills = matrix.fills or (matrix.layout.sparse and any(list(matrix.map(_has_sample_offsets))))
+    whole_features = replace(matrix, cut=FEATURES, fills=fills)
     spectra = [_spectrum(whole_features.then(_Shuffle(seed, draw))) for draw in range(count)]
     return np.quantile(spectra, 0.95, axis=0, method="weibull")
 
 
 def _spectrum(matrix: Matrix) -> Array:
-    axis = matrix.short_axis
-    if is_direct(matrix):
-        return np.sqrt(np.maximum(np.linalg.eigvalsh(matrix.gram(axis))[::-1], 0))
-    matrix = replace(matrix, cache=None).cached()
-    return lanczos(lambda vectors: matrix.gram_times(vectors, axis), matrix.shape[axis], lambda _: 0)[1]
+    return short_side(matrix if is_direct(matrix) else replace(matrix, cache=None).cached(), lambda _: 0)[1]
+
+
+def _has_sample_offsets(tile: Tile) -> bool:
+    return tile.left is not None and bool(np.ptp(tile.left, axis=0).any())
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class _Shuffle:
 
     def __call__(self, tile: Tile) -> Tile:
         rng = np.random.default_rng([self.seed, self.draw, tile.columns.start])
-        if not tile.sparse or (tile.left is not None and np.ptp(tile.left, axis=0).any()):
+        if not tile.sparse or _has_sample_offsets(tile):
             return tile.holding(rng.permuted(tile.dense(), axis=0))
         values = tile.values.tocsc()
         rows = [rng.choice(values.shape[0], count, replace=False) for count in np.diff(values.indptr)]

@@ -44,6 +44,8 @@ def requests(options: RankOptions, names: Sequence[str], partial: bool = False) 
     signals = _one_each(options.signal_ranks, names, "signal_ranks")
     individuals = _one_each(options.individual_ranks, names, "individual_ranks")
     joint = options.r
+    if joint is not None and joint > (options.max_rank or joint):
+        raise UsageError(f"--max-rank {options.max_rank} is below --r {joint}, and no signal rank can be. Raise it.")
     if joint is None and not partial:
         differences = (
             m - own for m, own in zip(signals, individuals, strict=True) if m is not None and own is not None

@@ -8,6 +8,7 @@ from ajive_cli.linalg.source import Array
 
 #: With this few singular values there is no bulk to tell noise by.
 ALL_SIGNAL = 10
+_LEAST_VALUES = 4
 #: Noise fills every direction. A view that uses no more than this share of them has none.
 _NOISELESS_SHARE = 0.75
 
@@ -31,6 +32,8 @@ class Scree:
 
     def rank(self, rule: str) -> int:
         count = len(self.values)
-        if count <= ALL_SIGNAL or count <= _NOISELESS_SHARE * self.capacity:
+        # A few samples of many features do show their noise: its singular values lie close together.
+        few_samples = _LEAST_VALUES <= count == self.dimension and self.n_features > ALL_SIGNAL
+        if (count <= ALL_SIGNAL and not few_samples) or count <= _NOISELESS_SHARE * self.capacity:
             return count
         return int(implementation(RANK_RULES, rule)(self))

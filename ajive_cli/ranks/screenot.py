@@ -3,23 +3,40 @@
 import numpy as np
 
 from ajive_cli.linalg.source import Array
-from ajive_cli.ranks.scree import Scree
+from ajive_cli.ranks import gavish_donoho
+from ajive_cli.ranks.scree import ALL_SIGNAL, Scree
 
 _FIRST_BOUND = 50
 #: A rank above the bound in use is believed only if the spectrum drops by this factor after it.
 _CLEAR_GAP = 1.5
+_SHEER, _LEVEL = 8, 4
 
 
 def choose(scree: Scree) -> int:
-    """ScreeNOT needs a bound on the rank, and finds too little if the truth exceeds it; so try larger ones too."""
     values = scree.values / scree.values[0]
+    # Too few values leave nothing to extrapolate the edge of the noise from.
+    rank = gavish_donoho.choose(scree) if len(values) <= ALL_SIGNAL else _under_growing_bounds(values, scree.aspect)
+    return max(rank, _cliff(values))
+
+
+def _cliff(values: Array) -> int:
+    """A rank above half the values, which no bound reaches: a sheer drop, to values that are as level as noise's."""
+    ranks = np.arange((len(values) - 1) // 2, len(values) - 2)
+    # Noise's smallest values fall towards 0 in a square matrix, where a drop among them means nothing.
+    level = values[ranks] <= _LEVEL * values[-1]
+    sheer = (values[ranks - 1] >= _SHEER * values[ranks]) & level
+    return int(ranks[sheer][0]) if sheer.any() else 0
+
+
+def _under_growing_bounds(values: Array, aspect: float) -> int:
+    """ScreeNOT needs a bound on the rank, and finds too little if the truth exceeds it; so try larger ones too."""
     bound = trial = min(_FIRST_BOUND, (len(values) - 1) // 4)
-    rank = rank_within(values, scree.aspect, bound)
+    rank = rank_within(values, aspect, bound)
     while trial < (last := (len(values) - 2) // 2):
         trial = min(2 * trial, last)
         if not (values[bound:-1] >= _CLEAR_GAP * values[bound + 1 :])[:trial].any():
             continue
-        larger = rank_within(values, scree.aspect, trial)
+        larger = rank_within(values, aspect, trial)
         if larger > bound and values[larger - 1] >= _CLEAR_GAP * values[larger]:
             rank, bound = larger, trial
     return rank

@@ -118,6 +118,11 @@ def column(store: Store, frame: str, name: str) -> Array:
     return np.array([*levels, np.nan], dtype=object)[values]
 
 
+def is_categorical(store: Store, frame: str, name: str) -> bool:
+    places = (f"uns/{name}_categories", f"{frame}/__categories/{name}", f"{frame}/{name}/categories")
+    return any(place in store.root for place in (places[:1] if is_array(store.root[frame]) else places[1:]))
+
+
 def _masked(values: Array, missing: Array) -> Array:
     if not missing.any():
         return values

@@ -6,12 +6,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.source import InMemory
 from ajive_cli.readers.feature_types import by_feature_type
 from ajive_cli.readers.file import File, decompressed, reading
 from ajive_cli.readers.limits import check_memory, check_shape
 from ajive_cli.readers.views import make_view
+from ajive_cli.runtime import workers
 from ajive_cli.view import View
 
 _COMPRESSED = r"(\.(gz|bz2|xz|zst))?"
@@ -86,7 +89,7 @@ def _companion(names: Sequence[str], opener: Opener, prefix: str, kind: str) -> 
 
 def _matrix(file: File, opener: Opener, name: str) -> Any:
     from scipy import sparse
-    from scipy.io import mmread
+    from scipy.io import mminfo, mmread
 
     with opener(name) as raw:
         sizes: list[bytes] = next((line.split() for line in decompressed(raw) if line.strip() and line[:1] != b"%"), [])
@@ -96,7 +99,9 @@ def _matrix(file: File, opener: Opener, name: str) -> Any:
     stored = entries[0] if entries else rows * columns
     check_shape(file.place, (rows, columns), stored)
     check_memory(file.place, _BYTES_PER_VALUE * stored + 8 * columns, file.memory)
-    with opener(name) as raw:
+    # SciPy loads its parser on first use, and only then can its threads be capped.
+    mminfo(io.StringIO("%%MatrixMarket matrix array real general\n0 0\n"))
+    with opener(name) as raw, threadpool_limits(workers.current().threads):
         values = mmread(decompressed(raw), spmatrix=False)
     if values.dtype.kind == "c":
         raise DataError(f"{file.place}: {name} holds complex numbers. A view needs real ones.")

@@ -14,6 +14,10 @@ Cells = list[str | None]
 Annotations = dict[str, Cells]
 
 
+class Categories(list[str | None]):
+    """Cells that their source declares to be groups, even if they read as numbers, as clusters do."""
+
+
 def named(ids: tuple[str, Cells], others: Sequence[tuple[str, Cells]]) -> Annotations:
     """The columns under distinct names, ids first. Ids with no name are ``sample``, unless a column is."""
     *names, id_name = distinct([*(name for name, _ in others), ids[0] or "sample"])
@@ -44,7 +48,8 @@ def from_object(table: Any) -> Annotations:
 
 def _stored(store: Store, frame: str) -> Annotations:
     def cells(name: str) -> Cells:
-        return list(map(_text, h5ad.column(store, frame, name).tolist()))
+        kind = Categories if h5ad.is_categorical(store, frame, name) else list
+        return kind(map(_text, h5ad.column(store, frame, name).tolist()))
 
     index = h5ad.index_name(store, frame)
     others = [(name, cells(name)) for name in h5ad.headings(store, frame)]
@@ -56,7 +61,9 @@ def _from_frame(frame: Any) -> Annotations:
     ids, *others = (
         (
             "" if name is None else str(name),
-            [None if gap else _text(value) for value, gap in zip(values, values.isna(), strict=True)],
+            (Categories if values.dtype.name == "category" else list)(
+                None if gap else _text(value) for value, gap in zip(values, values.isna(), strict=True)
+            ),
         )
         for name, values in [*levels, *frame.items()]
     )
@@ -71,7 +78,7 @@ def _joined(shared: Annotations, modalities: dict[str, Annotations]) -> Annotati
         for name, cells in others:
             if name not in shared:
                 by_id = dict(zip(own_ids, cells, strict=True))
-                shared.setdefault(f"{modality}:{name}", [by_id.get(label) for label in ids])
+                shared.setdefault(f"{modality}:{name}", type(cells)(by_id.get(label) for label in ids))
     return shared
 
 

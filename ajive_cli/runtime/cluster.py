@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from functools import partial
 from typing import TypeVar
@@ -53,10 +53,15 @@ class Cluster(Threads):
         slots = sum(self._client.nthreads().values())
         return progress.counted(in_order(futures, ahead=2 * slots + 1), len(blocks))
 
+    @contextmanager
+    def threaded_blas(self) -> Iterator[None]:
+        """Several views are decomposed here at once, so each keeps to one thread."""
+        yield
+
     def map_views(self, function: Callable[[T], R], views: Sequence[T], cells: Sequence[int]) -> list[R]:
         if len(views) > _TOO_MANY_VIEWS:
             self._remote = False
             return super().map_views(function, views, cells)
-        with ThreadPoolExecutor(_VIEWS_AT_ONCE) as drivers:
+        with ThreadPoolExecutor(min(_VIEWS_AT_ONCE, self.threads)) as drivers:
             futures = (drivers.submit(copy_context().run, function, view) for view in views)
             return list(in_order(futures, ahead=_VIEWS_AT_ONCE))

@@ -11,7 +11,6 @@ from ajive_cli import progress
 from ajive_cli.linalg.decompose import Decomposition, decompose, is_direct, nonzero
 from ajive_cli.linalg.source import Array
 from ajive_cli.options import Options
-from ajive_cli.prepare.gaps import repaired
 from ajive_cli.prepare.prepared import Prepared
 from ajive_cli.prepare.values import is_small
 from ajive_cli.ranks.parallel_analysis import shuffled_spectrum
@@ -30,25 +29,6 @@ class Summarised:
     rank: int
 
 
-def repair_views(views: Sequence[Prepared], requests: Sequence[Request], options: Options) -> list[Prepared]:
-    """Fill missing cells and, with --robust, outliers. That takes stage 1 of each such view, several times."""
-    values = options.values
-
-    def repair(index: int) -> Prepared:
-        view = views[index]
-        if not (view.missing_cells or view.spread):
-            return view
-
-        def summary_and_rank(trial: Prepared) -> tuple[ViewSummary, int]:
-            done = _summarise(trial, requests[index], options)
-            return done.summary, done.rank
-
-        return repaired(view, summary_and_rank, values.center, values.scale)
-
-    progress.begin("Filling gaps")
-    return workers.current().map_views(repair, range(len(views)), [view.matrix.cells for view in views])
-
-
 def summarise_views(
     views: Sequence[Prepared], requests: Sequence[Request], options: Options, vectors: int = 0
 ) -> list[Summarised]:
@@ -57,7 +37,7 @@ def summarise_views(
     known = _small_decompositions(views)
 
     def summarise(index: int) -> Summarised:
-        return _summarise(views[index], requests[index], options, known.get(index), vectors)
+        return summarise_view(views[index], requests[index], options, known.get(index), vectors)
 
     cells = [0 if index in known else _cells_to_visit(view) for index, view in enumerate(views)]
     return workers.current().map_views(summarise, range(len(views)), cells)
@@ -69,7 +49,7 @@ def signals_of(views: Sequence[Summarised], ranks: Sequence[int], n_samples: int
     return Signals.of([view.summary for view in views], ranks, n_samples, rows, matrices)
 
 
-def _summarise(
+def summarise_view(
     view: Prepared, request: Request, options: Options, known: Decomposition | None = None, vectors: int = 0
 ) -> Summarised:
     if stored := view.view.summary:

@@ -47,14 +47,20 @@ def cohorts():
     }
     for kind, (name, target) in cases.items():
         row(f"error over that of clean data: {name}", f"{studies.damage_ratio(kind, 30):.2f}", target)
-    row("`--partial`: every subset's rank right", f"{studies.partial_recovery(50, {'abc': 1, 'ab': 1, 'cd': 2}):.0%}", "90%")
+    row(
+        "`--partial`: every subset's rank right",
+        f"{studies.partial_recovery(50, {'abc': 1, 'ab': 1, 'cd': 2}):.0%}",
+        "90%",
+    )
     row("`--partial`: nothing invented", f"{studies.partial_recovery(50, {}):.0%}", "100%")
 
 
 def findings():
     for name, trials, d in (("narrow", 150, 20), ("wide", 10, 1000)):
         (plain, power), (noisy, _) = (studies.feature_level(trials, d, spread) for spread in (1, 2))
-        row(f"`features`, {name} view: p < 0.05 for noise, for twice the noise", f"{plain:.1%}, {noisy:.1%}", "3% to 7%")
+        row(
+            f"`features`, {name} view: p < 0.05 for noise, for twice the noise", f"{plain:.1%}, {noisy:.1%}", "3% to 7%"
+        )
         row("the same: planted features found", f"{power:.0%}", "")
     for n, widths in ((100, (200, 50)), (300, (40, 100)), (60, (1000, 100))):
         loadings, shares = studies.bootstrap_coverage(80, n, widths, 3)

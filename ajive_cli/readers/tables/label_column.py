@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from ajive_cli.readers.labels import axis_named_by, heads_labels, numbered_from, plain
 from ajive_cli.readers.tables.cells import is_integer, is_number, is_text, is_word
 
+#: Features of a spectrum are named by a decimal number.
+_SPECTRAL_AXIS = re.compile("(row)?mz|ppm|wavelength(nm)?|wavenumber|chemicalshift")
+
 
 @dataclass(slots=True)
 class Column:
@@ -77,6 +80,8 @@ def _numbers_are_labels(columns: Sequence[Column], has_header: bool) -> bool:
     if has_header and heads_labels(first.heading):
         measurable = axis_named_by(first.heading) == "columns" and plain(first.heading) != "feature"
         return not (measurable and first.has_fractions)
+    if _SPECTRAL_AXIS.fullmatch(plain(first.heading)) and not any(column.is_text for column in columns):
+        return True
     if first.has_fractions or not first.all_differ or len(columns) == 1:
         return False
     if sum(map(is_word, cells)) > 1 or any(len(cell) > 1 and cell[0] == "0" for cell in cells):

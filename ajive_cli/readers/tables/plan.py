@@ -6,14 +6,17 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from ajive_cli.errors import DataError
-from ajive_cli.readers.labels import axis_named_by, heads_labels, plain
+from ajive_cli.readers.labels import axis_named_by, heads_labels, numbered_from, plain
 from ajive_cli.readers.tables.cells import Notation, is_integer, notation_of
 from ajive_cli.readers.tables.grid import Grid, Row
 from ajive_cli.readers.tables.header import holds_numbers, left_edge, matrix_header
 from ajive_cli.readers.tables.label_column import Column, label_column
 
-#: Numbers that describe a feature, as featureCounts, cBioPortal, GISTIC, RSEM and BED-like tables head them.
-_GENE_FACTS = re.compile(r"entrez(gene)?(id)?|(gene|transcript|effective|exon)?length|locusid|gweight")
+#: Numbers that describe a feature, as featureCounts, cBioPortal, GISTIC, RSEM, MaxQuant and DESeq2 head them.
+_GENE_FACTS = re.compile(
+    r"entrez(gene)?(id)?|(gene|transcript|effective|exon|sequence)?length|locusid|gweight|molweightkda"
+    r"|basemean|log2foldchange|logfc|lfcse|pvalue|padj|adjpval|fdr"
+)
 _COORDINATES = re.compile(
     r"chr|chrom|chromosome(name)?|seqnames?|(chrom|gene)?(start|end|stop)(position|pos)?|strand|width|pos"
     r"|position|mapinfo|genomiccoordinate|gc(content)?|(row)?(mz|rt|retentiontime)"
@@ -78,7 +81,7 @@ def _rows_of_data(grid: Grid, header: Row | None, width: int) -> list[Row]:
 def no_numbers(place: str) -> DataError:
     return DataError(
         f"{place} holds no table of numbers. A view needs a row or column of numbers for each sample, with "
-        "commas, semicolons, tabs or spaces between them."
+        "commas, semicolons, tabs or spaces between them. Write TRUE and FALSE as 1 and 0."
     )
 
 
@@ -92,12 +95,12 @@ def is_total(heading: str) -> bool:
 
 def _known_annotation(columns: Sequence[Column], label: Column | None, has_header: bool) -> set[int]:
     """The columns whose headings show that they are no measurements, whatever they hold."""
-    first, last = columns[0], columns[-1]
+    first = columns[0]
     known = [column for column in columns if column.holds_ids]
-    if has_header and heads_labels(first.heading) and all(map(is_integer, first.cells)):
+    counts_rows = label is not None and len(first.cells) > 2 and numbered_from(first.cells) is not None
+    if counts_rows or (has_header and heads_labels(first.heading) and all(map(is_integer, first.cells))):
         known.append(first)
-    if is_total(last.heading) and len(columns) > 3:
-        known.append(last)
+    known += takewhile(lambda column: is_total(column.heading), columns[:2:-1])
     return {column.index for column in [*known, *_feature_descriptions(columns, label)]}
 
 
