@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ajive_cli.errors import DataError
 from ajive_cli.linalg.dense import orthonormal, outside
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
@@ -76,6 +77,11 @@ def repaired(view: Prepared, summarise: Summarise, centre: bool, scale: bool) ->
     if spread:
         cells = outlying_cells(gappy, fill.fitted, spread)
         shares = np.bincount(cells[:, 0].astype(int), minlength=n) / d
+        if shares.mean() > (1 - missing_share) / 2:
+            raise DataError(
+                f"{view.view.place}: --robust would distrust most of its cells, so they are no outliers. "
+                "It may have too few samples for that option: leave it out."
+            )
         repair = Repair(tried[-1], missing_share, cells, shares, spread.limits * view.recipe.scale)
     view = replace(view, repair=repair)
     # Filled cells carry no noise; stretching the others gives the view the noise level that its fit really has.
@@ -106,7 +112,9 @@ def _settled(
         strengths, rotation = np.linalg.eigh(loadings.T @ loadings)
         strengths, rotation = strengths[::-1][:rank], rotation[:, ::-1][:, :rank]
         residual = max(squares - (means**2).sum() - strengths.sum(), 0)
-        shrinkage = np.maximum(0, 1 - residual / max(summary.capacity - rank, 1) / (observed * strengths))
+        shrinkage = np.maximum(
+            0, 1 - residual / max(summary.capacity - rank, 1) / np.maximum(observed * strengths, 1e-100)
+        )
         scores = np.hstack([constant, basis @ rotation])
         previous, fill = fill, Fill(scores, np.hstack([means, loadings @ rotation * shrinkage]), limits)
         noise = np.sqrt(residual * (rank + 1) * (1 / n + 1 / d))

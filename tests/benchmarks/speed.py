@@ -105,9 +105,9 @@ def cells():
 
 def atlas():
     small, large = workloads.cells(Path("cells"), 50_000), workloads.cells(Path("atlas"), 500_000)
-    within(
-        "atlas, `--memory 2GB`", ajive("fit", *large.files, "--memory", "2GB"), "cells", ajive("fit", *small.files), 12
-    )
+    for name, ranks in (("atlas, ranks given", small.ranks), ("atlas", [])):
+        ours = ajive("fit", *large.files, *ranks, "--memory", "2GB")
+        within(f"{name}, `--memory 2GB`", ours, "cells", ajive("fit", *small.files, *ranks), 12)
 
 
 def many():
