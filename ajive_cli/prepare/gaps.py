@@ -112,16 +112,16 @@ def _settled(
         strengths, rotation = np.linalg.eigh(loadings.T @ loadings)
         strengths, rotation = strengths[::-1][:rank], rotation[:, ::-1][:, :rank]
         residual = max(squares - (means**2).sum() - strengths.sum(), 0)
-        shrinkage = np.maximum(
-            0, 1 - residual / max(summary.capacity - rank, 1) / np.maximum(observed * strengths, 1e-100)
-        )
+        noise_level = residual / max(summary.capacity - rank, 1)
+        shrinkage = np.maximum(0, 1 - noise_level / np.maximum(observed * strengths, 1e-100))
         scores = np.hstack([constant, basis @ rotation])
         previous, fill = fill, Fill(scores, np.hstack([means, loadings @ rotation * shrinkage]), limits)
-        noise = np.sqrt(residual * (rank + 1) * (1 / n + 1 / d))
-        if previous and _distance(previous, fill) <= _TOLERANCE * noise + 1e-11 * np.sqrt(squares):
+        error = np.sqrt(residual * (rank + 1) * (1 / n + 1 / d))
+        if previous and _distance(previous, fill) <= _TOLERANCE * error + 1e-11 * np.sqrt(squares):
             break
         if rank:
-            basis = orthonormal(outside(filled.times(loadings), constant))
+            # With the constant first, even columns that QR has to invent are orthogonal to it.
+            basis = orthonormal(np.hstack([constant, filled.times(loadings)]))[:, constant.shape[1] :]
         filled = gappy.then(fill)
     assert fill is not None
     return fill
