@@ -8,7 +8,7 @@ from support import ajive, contents, fit_json, read_matrix, read_table, save_all
 
 import ajive_cli
 
-SHAPES = {"tall": (400, (60, 35)), "wide": (50, (700, 300)), "square": (120, (120, 120)), "small": (30, (25, 40))}
+SHAPES = {"tall": (400, (60, 35)), "wide": (50, (700, 300)), "square": (320, (320, 320)), "small": (30, (25, 40))}
 
 
 def spread_views(n, widths, noise):
@@ -36,6 +36,16 @@ def test_noiseless_views_get_their_numerical_rank(shape):
     assert [view["signal_rank"] for view in result.diagnostics["views"]] == [4, 5]
     assert [view["individual_rank"] for view in result.diagnostics["views"]] == [2, 3]
     assert result.joint_rank == 2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_individual_ranks_count_what_is_left_above_the_threshold(seed):
+    views = [view - view.mean(axis=0) for view in model(seed, 340, (500, 60), own=(5, 4), strength=0.6)[0]]
+    result = ajive_cli.fit(views, r=3)
+    for view, entry, part in zip(views, result.diagnostics["views"], result.views.values(), strict=True):
+        threshold = np.linalg.svd(view, compute_uv=False)[entry["signal_rank"] - 1 :][:2].mean()
+        left, values, _ = np.linalg.svd(view - result.joint_scores @ (result.joint_scores.T @ view))
+        assert distance(part.individual_scores, left[:, : (values > threshold).sum()]) < 1e-8
 
 
 def test_scaling_and_not_centring():

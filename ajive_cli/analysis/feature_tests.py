@@ -15,7 +15,7 @@ from ajive_cli import progress
 from ajive_cli.analysis.alignment import aligned_blocks, block_widths
 from ajive_cli.analysis.multiple_testing import benjamini_hochberg
 from ajive_cli.errors import DataError
-from ajive_cli.linalg.decompose import Decomposition, decompose, nonzero
+from ajive_cli.linalg.decompose import Decomposition, nonzero, refine
 from ajive_cli.linalg.dense import EPSILON
 from ajive_cli.linalg.krylov import lanczos
 from ajive_cli.linalg.matrix import FEATURES, total
@@ -30,6 +30,8 @@ from ajive_cli.stages.signals import Signals
 from ajive_cli.summary import ViewSummary
 
 FOLDS = 10
+#: The left-out fits start from the real one, and must only forget it to well within their noise.
+_TOLERANCE = 1e-4
 #: Up to here, the Gram matrices of all the folds are made in one pass.
 _MOST_BYTES_AT_ONCE = 1e9
 
@@ -73,12 +75,12 @@ def _without_each_fold(view: Prepared, part: ViewResult, folds: Array) -> list[D
     if not gram_in_survey(matrix) or held > min(matrix.allowance.spare, _MOST_BYTES_AT_ONCE):
         matrix = matrix.cached()
         rests = (matrix.with_columns(np.flatnonzero(folds != fold)) for fold in range(count))
-        return [decompose(rest, lambda values: min(rank, len(values)), view.rounding, start=start) for rest in rests]
+        return [refine(rest, start, _TOLERANCE) for rest in rests]
     grams = total(matrix.map(partial(_fold_grams, folds, count), FEATURES, dense=True))
     whole = grams.sum(axis=0)
 
     def solve(gram: Array) -> Decomposition:
-        basis, values = lanczos((whole - gram).__matmul__, n, lambda _: min(rank, n - 1), start, tolerance=1e-5)
+        basis, values = lanczos((whole - gram).__matmul__, n, lambda _: min(rank, n - 1), start, _TOLERANCE)
         return Decomposition(basis, nonzero(values, (n, d), values[0] * np.sqrt(n * EPSILON)))
 
     return list(workers.current().map(solve, list(grams)))

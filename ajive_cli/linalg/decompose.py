@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from ajive_cli.linalg.dense import EPSILON, GRAM_RANGE, gram_spectrum, orthonormal, outside
-from ajive_cli.linalg.krylov import SPARE, lanczos
+from ajive_cli.linalg.krylov import SPARE, TOLERANCE, lanczos
 from ajive_cli.linalg.matrix import FEATURES, SAMPLES, Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Subtract
@@ -17,7 +17,7 @@ from ajive_cli.runtime import workers
 #: How many leading vectors are needed, given the singular values.
 Wanted = Callable[[Array], int]
 
-_LONGEST_SHORT_SIDE = 2500
+_CHEAP_GRAM, _LONGEST_SHORT_SIDE = 256, 2500
 #: A sparse matrix's Gram matrix costs as much as a dense one's. Past this many flops, products are cheaper.
 _MOST_SPARSE_FLOPS = 2e11
 #: With more samples than features, all the vectors are as large as the data. Up to here they are kept anyway.
@@ -38,7 +38,7 @@ class Decomposition:
 def is_direct(matrix: Matrix) -> bool:
     """Whether the short side's Gram matrix is formed, rather than applied."""
     short, long = sorted(matrix.shape)
-    affordable = not matrix.layout.sparse or short <= 256 or short * short * long <= _MOST_SPARSE_FLOPS
+    affordable = not matrix.layout.sparse or short <= _CHEAP_GRAM or short * short * long <= _MOST_SPARSE_FLOPS
     return short <= _LONGEST_SHORT_SIDE and affordable
 
 
@@ -96,12 +96,27 @@ def short_side(
     """Singular vectors over the matrix's short side, and the singular values, from one Gram problem."""
     axis = matrix.short_axis
     if not is_direct(matrix):
-        if start is not None and axis == FEATURES:
-            start = matrix.transposed_times(start)
-        return lanczos(partial(matrix.gram_times, axis=axis), matrix.shape[axis], wanted, start)
+        return _iterated(matrix, wanted, start, TOLERANCE)
     gram = matrix.gram(axis) if gram is None or axis == FEATURES else gram
     with workers.current().threaded_blas() if len(gram) >= _THREADED_FROM else nullcontext():
         return gram_spectrum(gram)
+
+
+def refine(matrix: Matrix, start: Array, tolerance: float) -> Decomposition:
+    """The leading vectors near `start`, as many as it has, where a few digits will do."""
+    if min(matrix.shape) <= _CHEAP_GRAM:
+        return decompose(matrix, lambda values: min(start.shape[1], len(values)), start=start)
+    vectors, values = _iterated(matrix, lambda _: start.shape[1], start, tolerance)
+    values = _visible(values)[: start.shape[1]]
+    vectors = vectors[:, : len(values)]
+    return Decomposition(vectors if matrix.short_axis == SAMPLES else orthonormal(matrix.times(vectors)), values)
+
+
+def _iterated(matrix: Matrix, wanted: Wanted, start: Array | None, tolerance: float) -> tuple[Array, Array]:
+    axis = matrix.short_axis
+    if start is not None and axis == FEATURES:
+        start = matrix.transposed_times(start)
+    return lanczos(partial(matrix.gram_times, axis=axis), matrix.shape[axis], wanted, start, tolerance)
 
 
 def _round(matrix: Matrix, wanted: Wanted, gram: Array | None, start: Array | None) -> tuple[Array, Array]:

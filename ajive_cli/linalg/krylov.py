@@ -16,7 +16,7 @@ CYCLE = 24
 _LEAST_STEPS = 10
 _MOST_STEPS = 2000
 #: Bound on the sine of each wanted vector's angle to the true leading subspace.
-_TOLERANCE = 1e-7
+TOLERANCE = 1e-7
 #: Unconverged vectors returned after the wanted ones; they give the gap, and good starts.
 SPARE = 10
 
@@ -26,7 +26,7 @@ def lanczos(
     size: int,
     wanted: Callable[[Array], int],
     start: Array | None = None,
-    tolerance: float = _TOLERANCE,
+    tolerance: float = TOLERANCE,
 ) -> tuple[Array, Array]:
     """Leading eigenvectors of a positive semidefinite operator, and square roots of its eigenvalues.
 

@@ -66,7 +66,7 @@ def shuffle_cutoff(signals: Signals, bases: Sequence[Array], spectrum: Array, rn
 
     cost = sum(side_by_side(basis).size + _OVERHEAD * len(basis) for basis in bases)
     return _percentile(
-        lambda count, rng: np.array([top(rng) for _ in range(count)]), 95, spectrum, 4 * cost, rng, fewest=19
+        lambda count, rng: np.array([top(rng) for _ in range(count)]), 95, spectrum, 16 * cost, rng, fewest=19
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ajive_cli.linalg.decompose import decompose
 from ajive_cli.linalg.dense import EPSILON, GRAM_RANGE, left_singular, orthonormal, outside
+from ajive_cli.linalg.krylov import lanczos
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Subtract
@@ -13,6 +14,8 @@ from ajive_cli.stages.signals import Batch
 
 #: In an array of individual ranks: count the singular values above the view's threshold.
 AUTO = -1
+#: Stored vectors from which a full eigendecomposition is the slower way. Such a view is alone in its batch.
+_LANCZOS_FROM = 300
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,7 @@ def individual_parts(batch: Batch, shared: Array, ranks: Array) -> Individual:
     if most == 0 or shared.shape[1] == 0:
         vectors, values = batch.basis[..., :most], batch.spectrum[:, :most]
     elif batch.matrix is None:
-        needed = max(1, batch.rank - shared.shape[1], int(ranks.max()))
-        vectors, values = _from_summary(batch, shared, needed, most)
+        vectors, values = _from_summary(batch, shared, int(ranks.max()), most)
     else:
         vectors, values = _from_data(batch, batch.matrix, shared, int(ranks[0]), most)
     ranks = np.where(ranks == AUTO, (values > batch.threshold[:, None]).sum(axis=1), ranks)
@@ -40,17 +42,34 @@ def individual_parts(batch: Batch, shared: Array, ranks: Array) -> Individual:
     return Individual(vectors * wanted[:, None, :], values[:, : ranks.max()] * wanted, ranks)
 
 
-def _from_summary(batch: Batch, shared: Array, needed: int, most: int) -> tuple[Array, Array]:
+def _from_summary(batch: Batch, shared: Array, rank: int, most: int) -> tuple[Array, Array]:
     """Work in the coordinates of the stored basis U and of Q's part outside it, where A is diagonal."""
     basis, spectrum = batch.basis, batch.spectrum[:, : batch.basis.shape[2]]
-    inside = basis.mT @ shared
-    beyond = shared - basis @ inside
-    coordinates = np.concatenate([inside, np.linalg.qr(beyond, mode="r")], axis=1)
-    core = -coordinates @ (inside * spectrum[..., None]).mT
-    diagonal = np.arange(spectrum.shape[1])
-    core[:, diagonal, diagonal] += spectrum
-    right, values = left_singular(core.mT, exact=needed, keep=most)
+    inside, needed = basis.mT @ shared, max(1, batch.rank - shared.shape[1], rank)
+    taken = inside * spectrum[..., None]
+    large = spectrum.shape[1] > max(_LANCZOS_FROM, 8 * most) and batch.rank > 0
+    if large and spectrum[0, most] * GRAM_RANGE > spectrum[0, 0]:
+        right, values = _by_lanczos(spectrum[0], taken[0], batch.threshold[0], rank, most)
+    else:
+        coordinates = np.concatenate([inside, np.linalg.qr(shared - basis @ inside, mode="r")], axis=1)
+        core, diagonal = -coordinates @ taken.mT, np.arange(spectrum.shape[1])
+        core[:, diagonal, diagonal] += spectrum
+        right, values = left_singular(core.mT, exact=needed, keep=most)
     return outside(basis @ (right * spectrum[..., None]), shared), values[:, :most]
+
+
+def _by_lanczos(spectrum: Array, taken: Array, threshold: float, rank: int, most: int) -> tuple[Array, Array]:
+    """Leading eigenvectors of S² − TTᵀ, which is cheap to apply. Only the wanted ones are converged."""
+    squares = spectrum[:, None] ** 2
+    if rank == AUTO:
+        # By Sylvester's law of inertia, each eigenvalue above 1 here takes one value from above the threshold.
+        lost = (np.linalg.eigvalsh(taken.T @ (taken / (squares - threshold**2))) > 1).sum()
+        rank = int((spectrum > threshold).sum() - lost)
+    start = np.eye(len(spectrum), most + 2)
+    right, values = lanczos(
+        lambda block: squares * block - taken @ (taken.T @ block), len(spectrum), lambda _: rank, start, 1e-10
+    )
+    return right[None, :, :rank], values[None, :rank]
 
 
 def _from_data(batch: Batch, matrix: Matrix, shared: Array, rank: int, most: int) -> tuple[Array, Array]:

@@ -8,7 +8,8 @@ from functools import cache, partial
 import numpy as np
 
 from ajive_cli import progress
-from ajive_cli.linalg.decompose import Decomposition, decompose, is_direct, nonzero
+from ajive_cli.linalg.decompose import Decomposition, decompose, gives_whole_basis, is_direct, nonzero
+from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.options import Options
 from ajive_cli.prepare.prepared import Prepared
@@ -57,7 +58,7 @@ def summarise_view(
         summary = replace(stored.summary, basis=stored.summary.basis[order])
         scree = Scree(summary.spectrum, len(summary.basis) - summary.centred, summary.n_features, summary.capacity)
     else:
-        view = replace(view, matrix=view.matrix if is_direct(view.matrix) else view.matrix.cached())
+        view = replace(view, matrix=view.matrix.cached()) if _worth_caching(view.matrix) else view
         summary, scree = _decomposed(view, request, options, known, vectors)
     rank = request.checked(_rank(view, request, options, scree), summary, view.view.place)
     return Summarised(replace(view, gram=None), summary, scree, rank)
@@ -85,6 +86,12 @@ def _decomposed(
     if (rank := min(_rank(view, request, options, scree), len(spectrum))) > basis.shape[1]:
         basis = decompose(matrix, lambda _: rank, view.rounding).basis
     return ViewSummary(basis, spectrum, d, float(view.squares.sum()), centred, capacity), scree
+
+
+def _worth_caching(matrix: Matrix) -> bool:
+    """An iterative solver makes dozens of passes. A truncated basis takes a few, which hurt if each decompresses."""
+    compressed = not matrix.layout.sparse and matrix.layout.grain != (1, 1)
+    return not is_direct(matrix) or (compressed and not gives_whole_basis(matrix))
 
 
 def _rank(view: Prepared, request: Request, options: Options, scree: Scree) -> int:
