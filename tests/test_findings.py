@@ -163,6 +163,7 @@ def test_bootstrap_tells_a_real_component_from_a_forced_one():
     assert read_table("ajive_out/variance_intervals.csv").eval("lower <= fraction <= upper").all()
 
 
+@pytest.mark.filterwarnings("ignore:Not tested")
 @pytest.mark.parametrize("start", [0, 1])
 def test_numbered_samples_keep_their_numbers_and_find_their_annotations(mice, start):
     def numbered(table):

@@ -126,21 +126,25 @@ def methods_paragraph(record: Record) -> str:
     sentences = [
         f"{len(views)} views ({names}{each('n_features')} features) of {record['n_samples']:,} samples were "
         f"decomposed into joint and individual variation with ajive {record['ajive_version']}, "
-        f"using {_METHODS[record['method']]}.",
+        f"using {_described(_METHODS, record['method'])}.",
         f"Features were {' and '.join(step for step, done in steps.items() if done) or 'used as given'}.",
     ]
     if any(view["missing_share"] for view in views) or options["robust"]:
         cells = "Missing and outlying cells" if options["robust"] else "Missing cells"
         sentences.append(f"{cells} were filled by iterating a shrunken low-rank fit.")
     given = options["signal_ranks"] or (options["r"] is not None and options["individual_ranks"])
-    how = "set by hand" if given and None not in given else f"chosen by {_RANK_RULES[options['rank_rule']]}"
+    how = "set by hand" if given and None not in given else f"chosen by {_described(_RANK_RULES, options['rank_rule'])}"
     sentences.append(f"Signal ranks ({each('signal_rank')}) were {how}.")
     fixed = options["r"] is not None or (options["signal_ranks"] and options["individual_ranks"])
-    how = "set by hand" if fixed else f"chosen by {_JOINT_RULES[options['joint_rule']]}"
+    how = "set by hand" if fixed else f"chosen by {_described(_JOINT_RULES, options['joint_rule'])}"
     sentences.append(
         f"The joint rank ({record['joint_rank']}) was {how}; individual ranks were {each('individual_rank')}."
     )
     return " ".join(sentences)
+
+
+def _described(descriptions: dict[str, str], name: str) -> str:
+    return descriptions.get(name, f"its {name!r} procedure")
 
 
 def _fit_notes(record: Record) -> Iterator[str]:
