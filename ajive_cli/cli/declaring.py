@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ajive_cli.cli.running import guarded
+from ajive_cli.cli.running import cap_library_threads, guarded
 from ajive_cli.options import Group, flag_of
 
 Views = Annotated[
@@ -46,6 +46,7 @@ def command(
         @wraps(function)
         def run(debug: bool, **given: Any) -> None:
             unset = {entry.name for entry in entries if given[entry.name] in (None, [])}
+            cap_library_threads(given.get("threads"))
             with guarded(debug, quiet=given.get("quiet", False)):
                 function(**{name: value for name, value in given.items() if name not in unset})
 

@@ -31,6 +31,12 @@ def guarded(debug: bool, quiet: bool) -> Iterator[None]:
         _fail(failure)
 
 
+def cap_library_threads(threads: str | None) -> None:
+    """These libraries size their pools when they are imported, which has not happened yet."""
+    if threads and threads.isascii() and threads.isdigit() and int(threads) > 0:
+        os.environ.update(dict.fromkeys(("OPENBLAS_NUM_THREADS", "ZARR_THREADING__MAX_WORKERS"), str(int(threads))))
+
+
 def _fail(failure: BaseException) -> NoReturn:
     if isinstance(failure, KeyboardInterrupt):
         print("Interrupted.", file=sys.stderr)
