@@ -26,6 +26,8 @@ METHODS = {
     "jive": "estimators.jive:estimate",
     "oracle": "estimators.oracle:estimate",
 }
+#: Those that work on score bases alone, and so can take views that lack samples, and subsets of views.
+BASIS_METHODS = ("ajive", "refined")
 TRANSFORMS = {
     "none": "prepare.transforms:none",
     "log1p": "prepare.transforms:log1p",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from ajive_cli import parsers
-from ajive_cli.choices import JOINT_RULES, METHODS, RANK_RULES, TRANSFORMS
+from ajive_cli.choices import BASIS_METHODS, JOINT_RULES, METHODS, RANK_RULES, TRANSFORMS
 from ajive_cli.errors import UsageError, few
 
 
@@ -159,7 +159,7 @@ class Options:
             raise UsageError("--bootstrap cannot be combined with --method oracle: a resample has no truth.")
         wants = {"--partial": self.method.partial, "--samples all": self.samples.samples == "all"}
         for name, wanted in wants.items():
-            if wanted and method not in ("ajive", "refined"):
+            if wanted and method not in BASIS_METHODS:
                 raise UsageError(f"{name} cannot be combined with --method {method}. Use ajive or refined.")
 
     def flat(self) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from ajive_cli.prepare.gaps import Fill
 from ajive_cli.prepare.matching import Matching
 from ajive_cli.prepare.survey import Standardise, survey
 from ajive_cli.prepare.transforms import OVER_WHOLE_SAMPLES
-from ajive_cli.prepare.values import LEAST_SAMPLE_SHARE, feature_names, transformed
+from ajive_cli.prepare.values import LEAST_SAMPLE_SHARE, feature_names, picked, transformed
 from ajive_cli.result import Result, ViewResult
 from ajive_cli.view import View
 
@@ -42,8 +42,7 @@ def projected(result: Result, views: Sequence[View], matching: Matching) -> Proj
     for index, view in enumerate(views):
         matrix, rows = matched_matrix(view, matching, index)
         rows = np.arange(len(held)) if rows is None else rows
-        samples = [matching.samples[row] for row in rows.tolist()]
-        own, usable, lacking[view.name] = _own_scores(result, view, matrix, samples)
+        own, usable, lacking[view.name] = _own_scores(result, view, matrix, picked(matching.samples, rows))
         sums[rows[usable]] += weights[index] * own[usable]
         held[rows[usable], index] = True
     scores = np.full(sums.shape, np.nan)
@@ -75,7 +74,7 @@ def _own_scores(result: Result, view: View, matrix: Matrix, samples: Sequence[st
     fitted = places[places >= 0]
     learnt = part.transform_weights[places] if len(part.transform_weights) else None
     # Totals are taken over the features that the training samples had, whether they were fitted or not.
-    with naming_cells(view.place, samples, [names[column] for column in known.tolist()]):
+    with naming_cells(view.place, samples, picked(names, known)):
         matrix = transformed(matrix.with_columns(known), record["transform"], learnt)[0]
         gaps = survey(matrix).gaps
     matrix = matrix.with_columns(np.flatnonzero(places >= 0)).then(Standardise(part.centre[fitted], part.scale[fitted]))

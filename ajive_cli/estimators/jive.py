@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ajive_cli.estimators.least_squares import individual_step, require_whole_views, shared_product, unit_norms
+from ajive_cli.estimators.least_squares import individual_step, shared_product, unit_norms
 from ajive_cli.estimators.problem import Estimate, Problem
 from ajive_cli.linalg.dense import aligned, orthonormal, outside
 from ajive_cli.linalg.source import Array
@@ -18,7 +18,6 @@ _STEPS_MIXED, _CELLS_MIXED = 8, 4_000_000
 
 def estimate(problem: Problem) -> Estimate:
     """Each half-step is one round of subspace iteration, which lowers the same objective and has the same limit."""
-    require_whole_views(problem.signals)
     signals, weights, scores = problem.signals, unit_norms(problem.signals), problem.ajive_scores
     parts = individual_step(signals, scores, problem.individual_ranks)
     ranks = problem.individual_ranks.copy()

@@ -4,20 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ajive_cli.errors import UsageError
 from ajive_cli.linalg.dense import outside, side_by_side
 from ajive_cli.linalg.krylov import lanczos
 from ajive_cli.linalg.source import Array
 from ajive_cli.stages.individual import Individual, individual_parts
 from ajive_cli.stages.signals import Signals
-
-
-def require_whole_views(signals: Signals) -> None:
-    if signals.ragged:
-        raise UsageError(
-            "--robust found samples that are outlying throughout a view, and only --method ajive or refined can fit "
-            "a view that lacks samples. Use one of those; its diagnostics name the samples, for --keep."
-        )
 
 
 def unit_norms(signals: Signals) -> list[Array]:

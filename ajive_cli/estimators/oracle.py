@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from ajive_cli.estimators.least_squares import individual_step, require_whole_views, shared_step
+from ajive_cli.estimators.least_squares import individual_step, shared_step
 from ajive_cli.estimators.problem import Estimate, Problem
 
 
 def estimate(problem: Problem) -> Estimate:
     assert problem.truth is not None
-    require_whole_views(problem.signals)
     signals = problem.signals
     own = [part.scores for part in individual_step(signals, problem.truth, problem.individual_ranks)]
     return Estimate(shared_step(signals, [np.ones(len(batch)) for batch in signals], own, problem.ajive_scores), None)

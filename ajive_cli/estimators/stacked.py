@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from ajive_cli.estimators.least_squares import require_whole_views, shared_step, unit_norms
+from ajive_cli.estimators.least_squares import shared_step, unit_norms
 from ajive_cli.estimators.problem import Estimate, Problem
 
 
 def estimate(problem: Problem) -> Estimate:
-    require_whole_views(problem.signals)
     signals, weights = problem.signals, unit_norms(problem.signals)
     nothing = [np.zeros((len(batch), batch.n_samples, 0)) for batch in signals]
     scores = shared_step(signals, weights, nothing, problem.ajive_scores)

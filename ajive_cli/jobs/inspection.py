@@ -47,8 +47,6 @@ def _described(view: View) -> dict[str, Any]:
 
 def _totals(view: View) -> dict[str, Any]:
     matrix = Matrix.of(view.source)
-    if 0 in matrix.shape:
-        return {"n_missing": 0, "sum": 0.0, "n_constant": 0}
     samples = view.samples or [str(row) for row in range(1, matrix.shape[0] + 1)]
     with naming_cells(view.place, samples, feature_names(view)), np.errstate(over="ignore"):
         seen = survey(matrix)

@@ -17,7 +17,7 @@ from ajive_cli.prepare.outliers import feature_spread
 from ajive_cli.prepare.prepared import Prepared
 from ajive_cli.prepare.raw_counts import refuse_raw_counts
 from ajive_cli.prepare.stored import prepare_stored
-from ajive_cli.prepare.values import EmptySamples, Treatment, prepare_values
+from ajive_cli.prepare.values import EmptySamples, Treatment, picked, prepare_values
 from ajive_cli.readers import read_ids
 from ajive_cli.runtime import workers
 from ajive_cli.view import LeftOut, View
@@ -32,7 +32,7 @@ class Cohort:
     by_position: bool
 
     def samples_of(self, view: Prepared) -> Sequence[str]:
-        return _named(self.samples, view.rows)
+        return picked(self.samples, view.rows)
 
 
 def prepare_cohort(
@@ -85,7 +85,7 @@ def _prepare_matched(
 
     def prepare(index: int) -> Prepared | EmptySamples:
         view, rows = views[index], matched[index][1]
-        samples = _named(matching.samples, rows)
+        samples = picked(matching.samples, rows)
         if view.summary is not None:
             return prepare_stored(view, view.summary, matrices[index], rows, samples, options)
         outcome = prepare_values(view, matrices[index], rows, samples, treatments[index])
@@ -104,19 +104,16 @@ def _with_spread(view: Prepared, matrix: Matrix, samples: Sequence[str], treatme
     if len(tame) < len(samples):
         rest = Matrix.of(matrix.source, tame if matrix.rows is None else matrix.rows[tame], matrix.allowance)
         places = tame if view.rows is None else view.rows[tame]
-        again = prepare_values(view.view, rest, places, _named(samples, tame), treatment)
+        again = prepare_values(view.view, rest, places, picked(samples, tame), treatment)
         if isinstance(again, Prepared):
-            wild = _named(samples, spread.wild_samples)
+            wild = picked(samples, spread.wild_samples)
             left_out = [*again.left_out, LeftOut("sample", "outlying in most of its cells", wild)]
             view, spread = replace(again, wild_samples=wild, left_out=left_out), feature_spread(again.matrix)
     return replace(view, spread=spread)
 
 
 def _check_size(view: View, matrix: Matrix) -> None:
-    n, d = matrix.shape
-    if d == 0:
-        raise DataError(f"{view.place} holds no features. Leave this view out.")
-    if n < _LEAST_SAMPLES:
+    if (n := matrix.shape[0]) < _LEAST_SAMPLES:
         raise DataError(
             f"{view.place}: only {n} of its samples can be used, and a fit needs at least {_LEAST_SAMPLES}. "
             "`ajive inspect` shows how the file is read."
@@ -135,7 +132,3 @@ def _kept_ids(keep: object) -> Sequence[str] | None:
     if isinstance(keep, str | os.PathLike):
         return read_ids(os.fspath(keep))
     return None if keep is None else [str(sample) for sample in keep]  # type: ignore[attr-defined]
-
-
-def _named(samples: Sequence[str], rows: Array | None) -> Sequence[str]:
-    return samples if rows is None else [samples[row] for row in rows.tolist()]

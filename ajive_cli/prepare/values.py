@@ -65,7 +65,7 @@ def prepare_values(
         view=view,
         rows=rows,
         matrix=matrix.with_columns(kept).then(step),
-        features=_picked(features, kept),
+        features=picked(features, kept),
         recipe=Recipe(
             treatment.transform or "none",
             centre * unit,
@@ -74,7 +74,7 @@ def prepare_values(
             1.0 if treatment.scale else unit,
         ),
         fingerprint=fingerprint(seen.moments, samples, features),
-        left_out=[LeftOut("feature", reason, _picked(features, which)) for reason, which in dropped.items()],
+        left_out=[LeftOut("feature", reason, picked(features, which)) for reason, which in dropped.items()],
         squares=(moments.squares if treatment.centre else moments.raw_squares) / scale**2,
         counts=moments.count,
         rounding=float(10 * EPSILON * np.sqrt((moments.raw_squares / scale**2).sum())),
@@ -144,5 +144,6 @@ def _distinct(moments: Moments) -> int:
     return 1 + int((np.diff(sketches) > 1e-13 * np.abs(sketches[1:])).sum())
 
 
-def _picked(labels: Sequence[str], which: Array) -> Sequence[str]:
-    return labels if len(which) == len(labels) else [labels[index] for index in which.tolist()]
+def picked(labels: Sequence[str], which: Array | None) -> Sequence[str]:
+    """The labels at ascending places; None stands for all."""
+    return labels if which is None or len(which) == len(labels) else [labels[index] for index in which.tolist()]

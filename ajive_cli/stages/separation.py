@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ajive_cli.choices import METHODS, implementation
+from ajive_cli.choices import BASIS_METHODS, METHODS, implementation
+from ajive_cli.errors import UsageError
 from ajive_cli.estimators.problem import Estimate, Problem
 from ajive_cli.linalg.dense import signs
 from ajive_cli.linalg.source import Array
@@ -65,6 +66,11 @@ def estimate_joint(
 ) -> Estimate:
     if len(kept) == 0:
         return Estimate(np.zeros((evidence.signals.n_samples, 0)), None)
+    if evidence.signals.ragged and method not in BASIS_METHODS:
+        raise UsageError(
+            "--robust found samples that are outlying throughout a view, and only --method ajive or refined can fit "
+            "a view that lacks samples. Use one of those; its diagnostics name the samples, for --keep."
+        )
     problem = Problem(evidence.signals, evidence.directions, kept, individual_ranks, truth)
     return implementation(METHODS, method)(problem)
 
