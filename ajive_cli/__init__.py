@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ajive_cli.api.findings import associate, export, features, project, report
     from ajive_cli.api.fitting import choose_ranks, fit, inspect, load, save, shared_ids, summarize
     from ajive_cli.api.simulating import experiment, simulate
-    from ajive_cli.result import Result, ViewResult
+    from ajive_cli.model.result import Result, ViewResult
 
 __all__ = [
     "AjiveError",
@@ -40,7 +40,7 @@ __all__ = [
     "summarize",
 ]
 
-_HOMES = ("result", "api.fitting", "api.simulating", "api.findings")
+_HOMES = ("model.result", "api.fitting", "api.simulating", "api.findings")
 
 
 def __getattr__(name: str) -> Any:

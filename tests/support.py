@@ -4,6 +4,7 @@ import io
 import json
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import h5py
@@ -15,12 +16,15 @@ NUTRIMOUSE = ROOT / "sample_data" / "nutrimouse"
 MICE = [NUTRIMOUSE / "gene.csv", NUTRIMOUSE / "lipid.csv"]
 PUBLIC_DATA = ROOT.parent / "shared" / "data"
 AJIVE = [sys.executable, "-m", "ajive_cli"]
+#: Seconds that a test waits for a process. pytest-timeout bounds every test as a whole.
+TIME_LIMIT = 240
 
 needs_public_data = pytest.mark.skipif(not PUBLIC_DATA.is_dir(), reason="the public data sets are absent")
 
 
 def ajive(*arguments, status=0, **options):
     """Run the real command and check its exit status."""
+    options.setdefault("timeout", TIME_LIMIT)
     done = subprocess.run([*AJIVE, *map(str, arguments)], capture_output=True, text=True, **options)
     assert done.returncode == status, done.stderr
     assert not any(word in done.stderr for word in ("Traceback", "unexpected", "Warning")), done.stderr
@@ -34,6 +38,14 @@ def refusal(*arguments, status=1, **options):
     assert done.stdout == ""
     assert sorted(Path().rglob("*")) == before
     return done.stderr
+
+
+def wait_until(condition, run):
+    """Poll while the process `run` lives."""
+    deadline = time.monotonic() + TIME_LIMIT
+    while not condition():
+        assert run.poll() is None and time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def strict_json(text):

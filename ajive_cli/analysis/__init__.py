@@ -1,1 +1,1 @@
-"""What follows a fit: stability, associations, feature tests and new samples."""
+"""What follows a fit: associations, feature tests and new samples."""

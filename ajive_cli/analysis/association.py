@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc, ndtr, stdtr
 
-from ajive_cli.analysis.annotations import Covariate
 from ajive_cli.analysis.multiple_testing import benjamini_hochberg
 from ajive_cli.linalg.source import Array
-from ajive_cli.result import Result, numbered
+from ajive_cli.model.result import Result, numbered
+from ajive_cli.samples.annotations import Covariate
 
 _LEAST_SAMPLES = 4
 COLUMNS = ("component", "covariate", "test", "effect", "p", "q")

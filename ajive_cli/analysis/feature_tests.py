@@ -11,8 +11,6 @@ from functools import partial
 import numpy as np
 from scipy.special import stdtr
 
-from ajive_cli import progress
-from ajive_cli.analysis.alignment import aligned_blocks, block_widths
 from ajive_cli.analysis.multiple_testing import benjamini_hochberg
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.decompose import Decomposition, nonzero, refine
@@ -21,13 +19,14 @@ from ajive_cli.linalg.krylov import lanczos
 from ajive_cli.linalg.matrix import FEATURES, total
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Tile
+from ajive_cli.model.result import Result, ViewResult
+from ajive_cli.model.summary import ViewSummary
+from ajive_cli.pipeline.alignment import aligned_blocks, block_widths
+from ajive_cli.pipeline.separation import Blueprint, repeat
 from ajive_cli.prepare.prepared import Prepared
 from ajive_cli.prepare.values import gram_in_survey
-from ajive_cli.result import Result, ViewResult
-from ajive_cli.runtime import workers
-from ajive_cli.stages.separation import Blueprint, repeat
-from ajive_cli.stages.signals import Signals
-from ajive_cli.summary import ViewSummary
+from ajive_cli.runtime import progress, workers
+from ajive_cli.subspace.signals import Signals
 
 FOLDS = 10
 #: The left-out fits start from the real one, and must only forget it to well within their noise.

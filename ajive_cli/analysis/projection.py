@@ -9,15 +9,15 @@ import numpy as np
 from ajive_cli.errors import DataError, few
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.result import Result, ViewResult
+from ajive_cli.model.view import View
+from ajive_cli.pipeline.gaps import Fill
 from ajive_cli.prepare.cells import naming_cells
 from ajive_cli.prepare.cohort import matched_matrix
-from ajive_cli.prepare.gaps import Fill
-from ajive_cli.prepare.matching import Matching
 from ajive_cli.prepare.survey import Standardise, survey
 from ajive_cli.prepare.transforms import OVER_WHOLE_SAMPLES
 from ajive_cli.prepare.values import LEAST_SAMPLE_SHARE, feature_names, picked, transformed
-from ajive_cli.result import Result, ViewResult
-from ajive_cli.view import View
+from ajive_cli.samples.matching import Matching
 
 MOST_LACKING_SHARE = 0.2
 _FILL_SWEEPS, _NARROWING_SWEEPS = 30, 10

@@ -6,14 +6,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ajive_cli.budget import Budget
 from ajive_cli.errors import DataError, UsageError, few
-from ajive_cli.options import Resources
-from ajive_cli.output.result_file import NAME, read_result
+from ajive_cli.linalg.budget import Budget
+from ajive_cli.model.result import Result
+from ajive_cli.options.groups import Resources
 from ajive_cli.readers.spec import parse_spec
-from ajive_cli.result import Result
 from ajive_cli.runtime import workers
 from ajive_cli.runtime.machine import usable_cpus, usable_memory
+from ajive_cli.storage.result_file import NAME, read_result
 
 _MEMORY_SHARE = 0.75
 

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ajive_cli.analysis.annotations import Covariate, lined_up
+from ajive_cli.analysis.reopening import new_views, reopened
 from ajive_cli.api.arguments import PathLike, as_result, last_of, refuse_inputs, running
 from ajive_cli.errors import DataError, Notice, UsageError, few
-from ajive_cli.jobs.reopening import new_views, reopened
-from ajive_cli.options import ReadOptions
+from ajive_cli.model.result import Result, numbered
+from ajive_cli.options.groups import ReadOptions
 from ajive_cli.output.csv_text import Table, file_name
 from ajive_cli.output.folder import REPORT
 from ajive_cli.output.narrative import counted
-from ajive_cli.output.staging import whole_file, whole_files
-from ajive_cli.prepare.matching import match_samples
 from ajive_cli.readers import read_annotations
-from ajive_cli.result import Result, numbered
+from ajive_cli.samples.annotations import Covariate, lined_up
+from ajive_cli.samples.matching import match_samples
+from ajive_cli.storage.staging import whole_file, whole_files
 
 if TYPE_CHECKING:
     import pandas as pd

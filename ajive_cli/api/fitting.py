@@ -5,14 +5,14 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from ajive_cli import pipeline
 from ajive_cli.api.arguments import PathLike, input_paths, last_of, refuse_inputs, running
 from ajive_cli.errors import UsageError
-from ajive_cli.options import Options, RankOptions, ReadOptions, SampleOptions, ValueOptions
+from ajive_cli.model.result import Result
+from ajive_cli.options.groups import Options, RankOptions, ReadOptions, SampleOptions, ValueOptions
 from ajive_cli.output import folder
-from ajive_cli.output.result_file import NAME, read_result
-from ajive_cli.output.staging import whole_file, whole_folder
-from ajive_cli.result import Result
+from ajive_cli.pipeline.fitting import fit_views
+from ajive_cli.storage.result_file import NAME, read_result
+from ajive_cli.storage.staging import whole_file, whole_folder
 
 
 def fit(
@@ -40,7 +40,7 @@ def fit(
         nullcontext() if out is None else _result_folder(Path(out), force, inputs) as scratch,
         running(resources) as budget,
     ):
-        result = pipeline.fit(views, settings, budget)
+        result = fit_views(views, settings, budget)
         if scratch:
             _write(scratch, result, tables, report, budget.threads)
     return result
@@ -59,7 +59,7 @@ def save(result: Result, out: PathLike, *, force: bool = False, tables: bool = T
 
 def choose_ranks(views: Any, **options: Any) -> dict[str, Any]:
     """Rank selection alone: what ``ajive ranks --json`` prints."""
-    from ajive_cli.jobs.rank_survey import survey_ranks
+    from ajive_cli.pipeline.rank_survey import survey_ranks
 
     settings, resources = Options.taken_from(options), last_of(options)
     if settings.method != Options().method:
@@ -70,7 +70,7 @@ def choose_ranks(views: Any, **options: Any) -> dict[str, Any]:
 
 def inspect(views: Any, **options: Any) -> list[dict[str, Any]]:
     """What files hold and how they would be read: what ``ajive inspect --json`` prints."""
-    from ajive_cli.jobs import inspection
+    from ajive_cli.pipeline import inspection
 
     reading = ReadOptions.taken_from(options)
     with running(last_of(options)) as budget:
@@ -79,7 +79,7 @@ def inspect(views: Any, **options: Any) -> list[dict[str, Any]]:
 
 def shared_ids(views: Any, **options: Any) -> Sequence[str]:
     """The ids of the samples that every view has."""
-    from ajive_cli.jobs import inspection
+    from ajive_cli.pipeline import inspection
 
     reading = ReadOptions.taken_from(options)
     with running(last_of(options)) as budget:
@@ -88,7 +88,7 @@ def shared_ids(views: Any, **options: Any) -> Sequence[str]:
 
 def summarize(view: Any, out: PathLike, *, vectors: int | None = None, force: bool = False, **options: Any) -> None:
     """Write one view's stage 1 as a small file that `fit` takes in the view's place."""
-    from ajive_cli.jobs import summarising
+    from ajive_cli.pipeline import summarising
 
     settings = Options(
         ranks=RankOptions(rank_rule=options.pop("rank_rule", None)),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ajive_cli.api.arguments import PathLike, last_of, running
 from ajive_cli.errors import UsageError, few
-from ajive_cli.options import Seed, flag_of
+from ajive_cli.options.groups import Seed, flag_of
 from ajive_cli.simulation.settings import EXPERIMENTS, FileOptions, Model, SweepOptions
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from ajive_cli.cli.running import cap_library_threads, guarded
-from ajive_cli.options import Group, flag_of
+from ajive_cli.options.groups import Group, flag_of
 
 Views = Annotated[
     list[str], typer.Argument(metavar="VIEW...", help="A file of samples × features, as [NAME=]PATH[::KEY].")

@@ -7,7 +7,7 @@ import typer
 
 from ajive_cli.cli import terminal
 from ajive_cli.cli.declaring import Force, Quiet, command
-from ajive_cli.options import Resources, Seed
+from ajive_cli.options.groups import Resources, Seed
 from ajive_cli.simulation.settings import EXPERIMENTS, Model, SweepOptions
 
 

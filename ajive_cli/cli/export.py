@@ -7,7 +7,7 @@ import typer
 
 from ajive_cli.cli import terminal
 from ajive_cli.cli.declaring import Annotations, Force, ResultPath, ViewsAgain, command
-from ajive_cli.options import Resources
+from ajive_cli.options.groups import Resources
 
 _Format = Annotated[
     str | None,

@@ -5,7 +5,7 @@ from typing import Any
 
 from ajive_cli.cli import terminal
 from ajive_cli.cli.declaring import Force, ResultPath, TableOut, ViewsAgain, command
-from ajive_cli.options import Resources
+from ajive_cli.options.groups import Resources
 
 
 @command(Resources)

@@ -7,7 +7,15 @@ import typer
 
 from ajive_cli.cli import terminal
 from ajive_cli.cli.declaring import Quiet, Views, command
-from ajive_cli.options import MethodOptions, RankOptions, ReadOptions, Resources, SampleOptions, Seed, ValueOptions
+from ajive_cli.options.groups import (
+    MethodOptions,
+    RankOptions,
+    ReadOptions,
+    Resources,
+    SampleOptions,
+    Seed,
+    ValueOptions,
+)
 
 
 @command(RankOptions, MethodOptions, Seed, ReadOptions, SampleOptions, ValueOptions, Resources)

@@ -8,7 +8,7 @@ import typer
 from ajive_cli.cli import terminal
 from ajive_cli.cli.declaring import Json, Views, command
 from ajive_cli.errors import UsageError, few
-from ajive_cli.options import ReadOptions, Resources
+from ajive_cli.options.groups import ReadOptions, Resources
 
 _SharedIds = Annotated[bool, typer.Option("--shared-ids", help="Print the ids that all the views have, for --keep.")]
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from ajive_cli.cli import terminal
 from ajive_cli.cli.declaring import Force, ResultPath, TableOut, Views, command
-from ajive_cli.options import ReadOptions, Resources
+from ajive_cli.options.groups import ReadOptions, Resources
 
 
 @command(ReadOptions, Resources)

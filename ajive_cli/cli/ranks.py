@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ajive_cli.choices import JOINT_RULES, RANK_RULES
 from ajive_cli.cli import terminal
 from ajive_cli.cli.declaring import Json, Views, command
-from ajive_cli.options import RankOptions, ReadOptions, Resources, SampleOptions, Seed, ValueOptions
+from ajive_cli.options.choices import JOINT_RULES, RANK_RULES
+from ajive_cli.options.groups import RankOptions, ReadOptions, Resources, SampleOptions, Seed, ValueOptions
 
 _HEIGHT, _LEAST_WIDTH, _MOST_WIDTH, _MOST_PLOTS = 5, 30, 76, 8
 _EIGHTHS = " ▁▂▃▄▅▆▇█"

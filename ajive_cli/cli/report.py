@@ -7,7 +7,7 @@ import typer
 
 from ajive_cli.cli import terminal
 from ajive_cli.cli.declaring import Annotations, Force, ResultPath, command
-from ajive_cli.options import ReadOptions
+from ajive_cli.options.groups import ReadOptions
 
 
 @command(ReadOptions, only=("id_pattern",))

@@ -8,7 +8,7 @@ import typer
 from ajive_cli.cli import terminal
 from ajive_cli.cli.declaring import Force, Quiet, command
 from ajive_cli.errors import few
-from ajive_cli.options import Seed
+from ajive_cli.options.groups import Seed
 from ajive_cli.simulation.settings import FileOptions, Model
 
 

@@ -7,7 +7,7 @@ import typer
 
 from ajive_cli.cli import terminal
 from ajive_cli.cli.declaring import Force, command
-from ajive_cli.options import RankOptions, ReadOptions, Resources, SampleOptions, ValueOptions
+from ajive_cli.options.groups import RankOptions, ReadOptions, Resources, SampleOptions, ValueOptions
 
 _NOT_FOR_ONE_VIEW = ("r", "signal_ranks", "individual_ranks", "joint_rule", "max_rank", "samples")
 _Vectors = Annotated[

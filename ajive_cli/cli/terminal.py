@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ajive_cli import progress
 from ajive_cli.errors import UsageError
+from ajive_cli.runtime import progress
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from ajive_cli.result import Result
+    from ajive_cli.model.result import Result
 
 MOST_ROWS = 20
 _NOT_CSV = (".tsv", ".xlsx", ".xls", ".gz", ".bz2", ".xz", ".zst", ".json", ".parquet")
@@ -88,7 +88,8 @@ def table_output(
 ) -> Iterator[tuple["Result", Callable[[Iterable[bytes]], None]]]:
     """A result to work on, and a function that writes to stdout or to a file that appears whole."""
     from ajive_cli.api.arguments import as_result, refuse_inputs
-    from ajive_cli.output import csv_text, staging
+    from ajive_cli.output import csv_text
+    from ajive_cli.storage import staging
 
     loaded = as_result(result)
     if out is None or str(out) == "-":

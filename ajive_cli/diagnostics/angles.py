@@ -1,14 +1,14 @@
 """Principal angles between the views' signal spaces, and the misalignment θ of their individual parts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
 
 from ajive_cli.linalg.dense import misalignment, orthonormal, principal_angles, side_by_side
 from ajive_cli.linalg.source import Array
-from ajive_cli.stages.separation import Separation
-from ajive_cli.stages.signals import Batch, Signals
+from ajive_cli.subspace.individual import Individual
+from ajive_cli.subspace.signals import Signals, Stack
 
 #: With more views than this, each is compared with the shared basis instead of with every other.
 MOST_VIEWS_IN_PAIRS = 50
@@ -22,30 +22,29 @@ def angle_table(signals: Signals, joint: Array) -> Array:
     return np.array(rows, dtype=float).reshape(-1, 4)
 
 
-def theta_of(separation: Separation) -> float:
-    signals = separation.signals
-    parts = zip(signals, separation.individual, strict=True)
-    bases = [batch.embedded(side_by_side(part.scores), signals.n_samples) for batch, part in parts]
+def theta_of(signals: Signals, individual: Sequence[Individual]) -> float:
+    parts = zip(signals, individual, strict=True)
+    bases = [stack.embedded(side_by_side(part.scores), signals.n_samples) for stack, part in parts]
     return misalignment(np.hstack(bases), signals.n_views)
 
 
 def _pairs(signals: Signals) -> Iterator[tuple[int, int, Array]]:
-    views = sorted(signals.with_signal().singly(), key=lambda batch: batch.views[0])
+    views = sorted(signals.with_signal().singly(), key=lambda stack: stack.views[0])
     for first, second in combinations(views, 2):
         bases = _on_common_samples(first, second, signals.n_samples)
         if len(bases[0]) > max(first.rank, second.rank) or not signals.ragged:
             yield first.views[0], second.views[0], np.degrees(principal_angles(*bases))
 
 
-def _on_common_samples(first: Batch, second: Batch, n_samples: int) -> list[Array]:
+def _on_common_samples(first: Stack, second: Stack, n_samples: int) -> list[Array]:
     if first.rows is None and second.rows is None:
         return [first.signal[0], second.signal[0]]
-    rows = [np.arange(n_samples) if batch.rows is None else batch.rows for batch in (first, second)]
+    rows = [np.arange(n_samples) if stack.rows is None else stack.rows for stack in (first, second)]
     _, *places = np.intersect1d(rows[0], rows[1], return_indices=True)
-    bases = [batch.signal[0][place] for batch, place in zip((first, second), places, strict=True)]
+    bases = [stack.signal[0][place] for stack, place in zip((first, second), places, strict=True)]
     return [orthonormal(basis - first.centred * basis.mean(axis=0)) if len(basis) else basis for basis in bases]
 
 
 def _against_joint(signals: Signals, joint: Array) -> Iterator[tuple[int, int, Array]]:
-    angles = (np.degrees(principal_angles(batch.signal, batch.own_basis(joint))) for batch in signals)
+    angles = (np.degrees(principal_angles(stack.signal, stack.own_basis(joint))) for stack in signals)
     return ((view, SHARED_BASIS, own) for view, own in signals.by_view(angles).items())

@@ -3,13 +3,13 @@
 import numpy as np
 
 from ajive_cli.estimators.problem import Estimate, Problem, Weighting
-from ajive_cli.stages.joint import as_scores
-from ajive_cli.stages.signals import Signals
+from ajive_cli.subspace.joint import as_scores
+from ajive_cli.subspace.signals import Signals
 
 
 def estimate(problem: Problem) -> Estimate:
-    weights = [np.ones((len(batch), batch.rank)) for batch in problem.signals]
-    shares = [np.ones(len(batch)) for batch in problem.signals]
+    weights = [np.ones((len(stack), stack.rank)) for stack in problem.signals]
+    shares = [np.ones(len(stack)) for stack in problem.signals]
     return weighted_estimate(problem.signals, Weighting(problem.directions, problem.kept, weights, shares))
 
 
@@ -17,7 +17,7 @@ def weighted_estimate(signals: Signals, weighting: Weighting) -> Estimate:
     """The scores satisfy λu = Σ Ũ_k diag(w_k) Ũ_kᵀu, and Ũ_k = A_kA_kᵀŨ_k S_k⁻²."""
     vectors = weighting.vectors
     readout = []
-    for batch, weights in zip(signals, weighting.weights, strict=True):
-        factors = weights / batch.spectrum[:, : batch.rank] ** 2
-        readout.append(batch.signal @ (factors[..., None] * (batch.signal.mT @ batch.own_rows(vectors))))
+    for stack, weights in zip(signals, weighting.weights, strict=True):
+        factors = weights / stack.spectrum[:, : stack.rank] ** 2
+        readout.append(stack.signal @ (factors[..., None] * (stack.signal.mT @ stack.own_rows(vectors))))
     return Estimate(as_scores(vectors, signals), readout, weighting)

@@ -7,9 +7,9 @@ import numpy as np
 
 from ajive_cli.estimators.least_squares import individual_step, shared_product, unit_norms
 from ajive_cli.estimators.problem import Estimate, Problem
-from ajive_cli.linalg.dense import aligned, orthonormal, outside
+from ajive_cli.linalg.dense import orthonormal, outside, rotated_to
 from ajive_cli.linalg.source import Array
-from ajive_cli.stages.signals import Batch
+from ajive_cli.subspace.signals import Stack
 
 _MOST_STEPS = 5000
 _TOLERANCE = 1e-10
@@ -21,12 +21,12 @@ def estimate(problem: Problem) -> Estimate:
     signals, weights, scores = problem.signals, unit_norms(problem.signals), problem.ajive_scores
     parts = individual_step(signals, scores, problem.individual_ranks)
     ranks = problem.individual_ranks.copy()
-    for batch, part in zip(signals, parts, strict=True):
-        ranks[batch.views] = part.ranks
+    for stack, part in zip(signals, parts, strict=True):
+        ranks[stack.views] = part.ranks
     own, change, mixer = [part.scores for part in parts], np.inf, _Anderson()
     for _ in range(_MOST_STEPS):
-        moved = aligned(orthonormal(shared_product(signals, weights, own, scores)), scores)
-        moved_own = [_own_step(batch, basis, moved) for batch, basis in zip(signals, own, strict=True)]
+        moved = rotated_to(orthonormal(shared_product(signals, weights, own, scores)), scores)
+        moved_own = [_own_step(stack, basis, moved) for stack, basis in zip(signals, own, strict=True)]
         change = float(np.linalg.norm(moved - scores))
         if change < _TOLERANCE:
             break
@@ -34,8 +34,8 @@ def estimate(problem: Problem) -> Estimate:
     scores = scores @ np.linalg.eigh(scores.T @ shared_product(signals, weights, own, scores))[1][:, ::-1]
     parts = individual_step(signals, scores, ranks)
     readout: Sequence[Array] = [
-        weight[:, None, None] * _readout(batch, part.scores, part.values, scores)
-        for batch, weight, part in zip(signals, weights, parts, strict=True)
+        weight[:, None, None] * _readout(stack, part.scores, part.values, scores)
+        for stack, weight, part in zip(signals, weights, parts, strict=True)
     ]
     return Estimate(scores, readout, individual_ranks=ranks, converged=change < _TOLERANCE)
 
@@ -61,19 +61,19 @@ class _Anderson:
         return [piece.reshape(part.shape) for piece, part in zip(pieces, outcome, strict=True)]
 
 
-def _own_step(batch: Batch, own: Array, scores: Array) -> Array:
+def _own_step(stack: Stack, own: Array, scores: Array) -> Array:
     """Turned to face the last step's, so that successive steps can be mixed."""
     if own.shape[2] == 0:
         return own
     used = own.any(axis=1, keepdims=True)
-    return aligned(orthonormal(outside(batch.gram_times(outside(own, scores)), scores)) * used, own) * used
+    return rotated_to(orthonormal(outside(stack.gram_times(outside(own, scores)), scores)) * used, own) * used
 
 
 def _tidied(basis: Array) -> Array:
     return orthonormal(basis) * basis.any(axis=-2, keepdims=True)
 
 
-def _readout(batch: Batch, own: Array, values: Array, scores: Array) -> Array:
+def _readout(stack: Stack, own: Array, values: Array, scores: Array) -> Array:
     """Û − Û_k S⁻² Û_kᵀA_kA_kᵀÛ: A_kA_kᵀ times this is (I − P_k)A_kA_kᵀÛ, up to a part along Û."""
     inverse = np.divide(1, values**2, out=np.zeros_like(values), where=values > 0)
-    return scores - own @ (inverse[..., None] * (own.mT @ batch.gram_times(scores)))
+    return scores - own @ (inverse[..., None] * (own.mT @ stack.gram_times(scores)))

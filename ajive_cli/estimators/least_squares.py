@@ -7,36 +7,36 @@ import numpy as np
 from ajive_cli.linalg.dense import outside, side_by_side
 from ajive_cli.linalg.krylov import lanczos
 from ajive_cli.linalg.source import Array
-from ajive_cli.stages.individual import Individual, individual_parts
-from ajive_cli.stages.signals import Signals
+from ajive_cli.subspace.individual import Individual, individual_parts
+from ajive_cli.subspace.signals import Signals
 
 
 def unit_norms(signals: Signals) -> list[Array]:
     """Weights that give each view unit Frobenius norm, so that its units do not matter."""
-    return [1 / batch.sum_of_squares for batch in signals]
+    return [1 / stack.sum_of_squares for stack in signals]
 
 
 def individual_step(signals: Signals, scores: Array, ranks: Array) -> list[Individual]:
-    return [individual_parts(batch, scores, ranks[batch.views]) for batch in signals]
+    return [individual_parts(stack, scores, ranks[stack.views]) for stack in signals]
 
 
 def shared_product(signals: Signals, weights: Sequence[Array], own: Sequence[Array], vectors: Array) -> Array:
     """Σ w_k (I − P_k) A_kA_kᵀ (I − P_k) · vectors, where P_k projects on `own`."""
     product = np.zeros(vectors.shape)
-    for batch, weight, basis in zip(signals, weights, own, strict=True):
-        product += np.tensordot(weight, outside(batch.gram_times(outside(vectors, basis)), basis), 1)
+    for stack, weight, basis in zip(signals, weights, own, strict=True):
+        product += np.tensordot(weight, outside(stack.gram_times(outside(vectors, basis)), basis), 1)
     return product
 
 
 def shared_step(signals: Signals, weights: Sequence[Array], own: Sequence[Array], start: Array) -> Array:
     """The leading left singular vectors of all the views side by side, each without its `own` part."""
     rank = start.shape[1]
-    if signals.n_samples**2 <= 4 * signals.batches[0].basis[0].size and all(b.matrix is None for b in signals):
+    if signals.n_samples**2 <= 4 * signals.stacks[0].basis[0].size and all(b.matrix is None for b in signals):
         # The bases are square or nearly so, and multiplying them out costs no more than one product would.
         gram = np.zeros((signals.n_samples,) * 2)
-        for batch, weight, basis in zip(signals, weights, own, strict=True):
-            scales = np.sqrt(weight)[:, None] * batch.spectrum[:, : batch.basis.shape[2]]
-            factor = side_by_side(outside(batch.basis * scales[:, None, :], basis))
+        for stack, weight, basis in zip(signals, weights, own, strict=True):
+            scales = np.sqrt(weight)[:, None] * stack.spectrum[:, : stack.basis.shape[2]]
+            factor = side_by_side(outside(stack.basis * scales[:, None, :], basis))
             gram += factor @ factor.T
         return np.linalg.eigh(gram)[1][:, : -rank - 1 : -1]
     start = np.hstack([start, np.random.default_rng(0).standard_normal((len(start), rank + 2))])

@@ -10,4 +10,4 @@ def estimate(problem: Problem) -> Estimate:
     assert problem.truth is not None
     signals = problem.signals
     own = [part.scores for part in individual_step(signals, problem.truth, problem.individual_ranks)]
-    return Estimate(shared_step(signals, [np.ones(len(batch)) for batch in signals], own, problem.ajive_scores), None)
+    return Estimate(shared_step(signals, [np.ones(len(stack)) for stack in signals], own, problem.ajive_scores), None)

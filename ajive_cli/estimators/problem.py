@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ajive_cli.linalg.source import Array
-from ajive_cli.stages.joint import Directions, as_scores
-from ajive_cli.stages.signals import Signals
+from ajive_cli.subspace.joint import Directions, as_scores
+from ajive_cli.subspace.signals import Signals
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Weighting:
 
     directions: Directions
     kept: Array
-    #: For each batch, w_ki and v_k.
+    #: For each stack, w_ki and v_k.
     weights: Sequence[Array]
     shares: Sequence[Array]
 
@@ -42,7 +42,7 @@ class Weighting:
 @dataclass(frozen=True)
 class Estimate:
     scores: Array
-    #: For each batch, Y_k such that Σ A_kA_kᵀY_k spans the scores: A_kᵀY_k then carries them to new samples.
+    #: For each stack, Y_k such that Σ A_kA_kᵀY_k spans the scores: A_kᵀY_k then carries them to new samples.
     #: None if the scores are no function of the data alone.
     readout: Sequence[Array] | None
     weighting: Weighting | None = None

@@ -8,6 +8,6 @@ from ajive_cli.estimators.problem import Estimate, Problem
 
 def estimate(problem: Problem) -> Estimate:
     signals, weights = problem.signals, unit_norms(problem.signals)
-    nothing = [np.zeros((len(batch), batch.n_samples, 0)) for batch in signals]
+    nothing = [np.zeros((len(stack), stack.n_samples, 0)) for stack in signals]
     scores = shared_step(signals, weights, nothing, problem.ajive_scores)
     return Estimate(scores, [weight[:, None, None] * scores for weight in weights])

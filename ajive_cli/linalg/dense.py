@@ -55,7 +55,7 @@ def signs(scores: Array) -> Array:
     return np.where(largest < 0, -1.0, 1.0)
 
 
-def aligned(vectors: Array, target: Array) -> Array:
+def rotated_to(vectors: Array, target: Array) -> Array:
     """`vectors` rotated within their span to lie closest to `target` (Procrustes)."""
     left, _, right = np.linalg.svd(vectors.mT @ target, full_matrices=False)
     return vectors @ (left @ right)

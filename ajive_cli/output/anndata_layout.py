@@ -6,7 +6,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from ajive_cli.own_files import write_labels
+from ajive_cli.storage.own_files import write_labels
 
 _VERSIONS = {"anndata": "0.1.0", "MuData": "0.1.0", "dict": "0.1.0"}
 _MAPPINGS = ("obsm", "varm", "obsp", "varp", "uns")

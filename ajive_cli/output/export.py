@@ -10,17 +10,18 @@ import h5py
 import numpy as np
 import orjson
 
-from ajive_cli import own_files, progress
-from ajive_cli.analysis.annotations import Covariate
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Tile
+from ajive_cli.model.result import Result, ViewResult, numbered
 from ajive_cli.output import csv_text
 from ajive_cli.output.anndata_layout import write_categorical, write_element, write_frame_index, write_groups
 from ajive_cli.output.folder import json_text
 from ajive_cli.output.narrative import headline
 from ajive_cli.prepare.prepared import Prepared
 from ajive_cli.readers.labels import distinct
-from ajive_cli.result import Result, ViewResult, numbered
+from ajive_cli.runtime import progress
+from ajive_cli.samples.annotations import Covariate
+from ajive_cli.storage import own_files
 
 _USER_BLOCK = 512
 

@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 import orjson
 
-from ajive_cli import progress
 from ajive_cli.linalg.source import Array
-from ajive_cli.output import csv_text, result_file
+from ajive_cli.model.result import Result, ViewResult, numbered
+from ajive_cli.output import csv_text
 from ajive_cli.output.csv_text import Table, cells, matrix_text, table_text
-from ajive_cli.result import Result, ViewResult, numbered
+from ajive_cli.runtime import progress
 from ajive_cli.runtime.forks import map_forked
+from ajive_cli.storage import result_file
 
 REPORT = "report.html"
 #: Half-width of a 95% interval, in standard errors.

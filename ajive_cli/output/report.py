@@ -10,13 +10,13 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from ajive_cli import progress
-from ajive_cli.analysis.annotations import Covariate
 from ajive_cli.analysis.association import associations
 from ajive_cli.errors import DataError, few, paste
-from ajive_cli.options import Options, flag_of
+from ajive_cli.model.result import Result, ViewResult
+from ajive_cli.options.groups import Options, flag_of
 from ajive_cli.output import narrative, report_figures
-from ajive_cli.result import Result, ViewResult
+from ajive_cli.runtime import progress
+from ajive_cli.samples.annotations import Covariate
 
 _COLOURINGS = 2
 _TOP_FEATURES, _ASSOCIATIONS_LISTED = 5, 12

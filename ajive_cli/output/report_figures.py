@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ajive_cli.analysis.annotations import Covariate
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.result import Result, ViewResult, numbered
 from ajive_cli.output import plotting
 from ajive_cli.output.plotting import COLOURS, GREY
-from ajive_cli.result import Result, ViewResult, numbered
+from ajive_cli.samples.annotations import Covariate
 
 #: Views with panels of their own, and views with a bar or a row.
 MOST_PANELS, MOST_ROWS = 12, 50

@@ -6,21 +6,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ajive_cli import progress
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.blocks import Allowance
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
-from ajive_cli.options import Options, for_each_view
-from ajive_cli.prepare.matching import Matching, match_samples
+from ajive_cli.model.view import LeftOut, View
+from ajive_cli.options.groups import Options, for_each_view
 from ajive_cli.prepare.outliers import feature_spread
 from ajive_cli.prepare.prepared import Prepared
 from ajive_cli.prepare.raw_counts import refuse_raw_counts
 from ajive_cli.prepare.stored import prepare_stored
 from ajive_cli.prepare.values import EmptySamples, Treatment, picked, prepare_values
 from ajive_cli.readers import read_ids
-from ajive_cli.runtime import workers
-from ajive_cli.view import LeftOut, View
+from ajive_cli.runtime import progress, workers
+from ajive_cli.samples.matching import Matching, match_samples
 
 _LEAST_SAMPLES = 3
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.view import LeftOut, View
 from ajive_cli.prepare.fingerprint import Fingerprint
 from ajive_cli.prepare.outliers import Spread
-from ajive_cli.view import LeftOut, View
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import numpy as np
 from ajive_cli.errors import DataError, UsageError, few, paste
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
-from ajive_cli.options import Options, flag_of
+from ajive_cli.model.summary import SummaryFile
+from ajive_cli.model.view import View
+from ajive_cli.options.groups import Options, flag_of
 from ajive_cli.prepare.prepared import Prepared, Recipe, Repair
-from ajive_cli.summary import SummaryFile
-from ajive_cli.view import View
 
 
 def prepare_stored(

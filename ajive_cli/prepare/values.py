@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ajive_cli.choices import TRANSFORMS, implementation
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.decompose import is_direct
 from ajive_cli.linalg.dense import EPSILON
 from ajive_cli.linalg.matrix import SAMPLES, Matrix
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.view import LeftOut, View
+from ajive_cli.options.choices import TRANSFORMS, implementation
 from ajive_cli.prepare.cells import naming_cells
 from ajive_cli.prepare.fingerprint import fingerprint
 from ajive_cli.prepare.prepared import Prepared, Recipe
 from ajive_cli.prepare.raw_counts import raw_count_symptom
 from ajive_cli.prepare.survey import Moments, Standardise, Survey, survey
-from ajive_cli.view import LeftOut, View
 
 #: Shares of observed cells below which a feature is left out, and a sample counts as absent from the view.
 LEAST_FEATURE_SHARE = 0.2

@@ -5,9 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from ajive_cli.errors import DataError
-from ajive_cli.readers import obs, workbook
+from ajive_cli.readers import obs
 from ajive_cli.readers.file import File, open_file
-from ajive_cli.readers.formats import is_store
+from ajive_cli.readers.formats import workbook
+from ajive_cli.readers.formats.registry import is_store
 from ajive_cli.readers.inputs import as_spec
 from ajive_cli.readers.labels import heads_labels
 from ajive_cli.readers.store import open_store

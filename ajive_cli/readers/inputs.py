@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from ajive_cli.errors import UsageError
-from ajive_cli.readers.formats import read_file
+from ajive_cli.model.view import View
+from ajive_cli.readers.formats.registry import read_file
 from ajive_cli.readers.labels import distinct, tidied
 from ajive_cli.readers.objects import read_object
 from ajive_cli.readers.spec import STDIN, Spec, parse_spec
 from ajive_cli.runtime.forks import map_forked
-from ajive_cli.view import View
 
 _MANY_FILES = 200
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ajive_cli.view import Axis, View
+from ajive_cli.model.view import Axis, View
 
 _SAMPLE_WORDS = (
     "sample|patient|subject|participant|individual|donor|case|specimen|cell|cellline|barcode|obs|observation"
@@ -21,22 +21,22 @@ _FEATURE_HEADING = re.compile(f"({_FEATURE_WORDS})s?{_SUFFIX}")
 _PLAIN_HEADING = re.compile("|ids?|names?|index|labels?|rows?|rownames?|rowid|unnamed0|identifier|accession")
 
 
-def plain(heading: str) -> str:
+def bare(heading: str) -> str:
     """A heading without its case and punctuation."""
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
 def axis_named_by(corner: str) -> Axis | None:
     """Where the samples are in a table whose row labels have this heading."""
-    if _SAMPLE_HEADING.fullmatch(plain(corner)):
+    if _SAMPLE_HEADING.fullmatch(bare(corner)):
         return "rows"
-    return "columns" if _FEATURE_HEADING.fullmatch(plain(corner)) else None
+    return "columns" if _FEATURE_HEADING.fullmatch(bare(corner)) else None
 
 
 def heads_labels(heading: str) -> bool:
     """Whether a column with this heading holds labels, even if they are numbers."""
     ends_in_id = re.search(r"[\W_](id|ID|Id)$|[a-z]I[Dd]$", heading)
-    return bool(axis_named_by(heading) or _PLAIN_HEADING.fullmatch(plain(heading)) or ends_in_id)
+    return bool(axis_named_by(heading) or _PLAIN_HEADING.fullmatch(bare(heading)) or ends_in_id)
 
 
 def numbered_from(labels: Sequence[str] | None) -> int | None:

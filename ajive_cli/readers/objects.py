@@ -7,10 +7,10 @@ import numpy as np
 
 from ajive_cli.errors import DataError, UsageError
 from ajive_cli.linalg.source import InMemory, Source
+from ajive_cli.model.view import LeftOut, View
 from ajive_cli.readers.labels import axis_named_by
 from ajive_cli.readers.store import open_store
 from ajive_cli.readers.views import make_view
-from ajive_cli.view import LeftOut, View
 
 
 def read_object(item: Any, name: str) -> list[View]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ajive_cli.errors import DataError, UsageError
-from ajive_cli.readers import h5ad, h5mu
+from ajive_cli.readers.formats import h5ad, h5mu
 from ajive_cli.readers.labels import distinct
 from ajive_cli.readers.spec import Spec
 from ajive_cli.readers.store import Store

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.source import Source, Transposed
+from ajive_cli.model.view import Axis, View
 from ajive_cli.readers.limits import check_shape
-from ajive_cli.view import Axis, View
 
 Labels = Sequence[str] | None
 

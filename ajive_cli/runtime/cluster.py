@@ -8,8 +8,8 @@ from contextvars import copy_context
 from functools import partial
 from typing import TypeVar
 
-from ajive_cli import progress
 from ajive_cli.errors import DataError, UsageError
+from ajive_cli.runtime import progress
 from ajive_cli.runtime.workers import Threads, in_order
 
 T = TypeVar("T")

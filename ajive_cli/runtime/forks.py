@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import IO, NoReturn, TypeVar
 
-from ajive_cli import progress
 from ajive_cli.errors import DataError
+from ajive_cli.runtime import progress
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from ajive_cli import progress
+from ajive_cli.runtime import progress
 
 T = TypeVar("T")
 R = TypeVar("R")

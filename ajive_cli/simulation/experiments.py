@@ -10,10 +10,10 @@ import numpy as np
 
 from ajive_cli.errors import UsageError
 from ajive_cli.output import csv_text, plotting
-from ajive_cli.output.staging import whole_files
 from ajive_cli.simulation.paper import FIGURES, example_rows
 from ajive_cli.simulation.settings import Model
 from ajive_cli.simulation.sweeps import COLUMNS, Panel, run_panel
+from ajive_cli.storage.staging import whole_files
 
 _AXIS_NAMES = {"views": "views K", "n": "samples n", "d": "features d", "theta": "θ", "sigma": "σ", "epsilon": "ε"}
 #: Errors below this are rounding, and are drawn here.

@@ -7,15 +7,16 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from ajive_cli import own_files, progress
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.result import numbered
 from ajive_cli.output import csv_text
 from ajive_cli.output.anndata_layout import write_frame_index, write_groups
-from ajive_cli.output.staging import whole_files
-from ajive_cli.result import numbered
+from ajive_cli.pipeline.truth import TRUTH_VERSION
+from ajive_cli.runtime import progress
 from ajive_cli.simulation.model import Scores, draw_loadings, exact_scores, observe
 from ajive_cli.simulation.settings import Model
-from ajive_cli.truth import TRUTH_VERSION
+from ajive_cli.storage import own_files
+from ajive_cli.storage.staging import whole_files
 
 TRUTH_FILE = "truth.h5"
 _CELLS_AT_ONCE = 2_000_000

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ajive_cli import parsers
-from ajive_cli.choices import METHODS
 from ajive_cli.errors import UsageError
-from ajive_cli.options import Group, choice, flag_of, option
+from ajive_cli.options import parsers
+from ajive_cli.options.choices import METHODS
+from ajive_cli.options.groups import Group, choice, flag_of, option
 
 EXPERIMENTS = ("figure1", "figure2", "figure3", "figure4", "example", "all", "sweep")
 DEFAULT_THETA = 0.5

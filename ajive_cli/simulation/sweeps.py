@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ajive_cli import progress
 from ajive_cli.errors import UsageError
 from ajive_cli.linalg.dense import left_singular, subspace_distance
 from ajive_cli.linalg.source import Array
-from ajive_cli.ranks.evidence import Evidence
-from ajive_cli.runtime import workers
+from ajive_cli.pipeline.separation import estimate_joint
+from ajive_cli.ranks.joint.candidates import Candidates
+from ajive_cli.runtime import progress, workers
 from ajive_cli.simulation.model import draw_loadings, observe, paper_scores
 from ajive_cli.simulation.settings import Model
-from ajive_cli.stages.separation import estimate_joint
-from ajive_cli.stages.signals import Batch, Signals
+from ajive_cli.subspace.signals import Signals, Stack
 
 #: The views of one trial are held at once.
 MOST_CELLS = 2e8
@@ -61,10 +60,12 @@ def errors_on(views: Array, truth: Array, individual_rank: int, methods: Sequenc
     (count, n, d), rank = views.shape, truth.shape[1] + individual_rank
     signal_only = set(methods) <= {"ajive", "refined"}
     basis, spectrum = left_singular(views, exact=rank, keep=rank if signal_only else None)
-    batch = Batch(np.arange(count), basis, spectrum, (spectrum**2).sum(axis=1), rank, d, centred=False)
-    evidence, kept = Evidence.of(Signals([batch], n), seed=0), np.arange(truth.shape[1])
+    stack = Stack(np.arange(count), basis, spectrum, (spectrum**2).sum(axis=1), rank, d, centred=False)
+    candidates, kept = Candidates.of(Signals([stack], n), seed=0), np.arange(truth.shape[1])
     ranks = np.full(count, individual_rank)
-    return [subspace_distance(estimate_joint(evidence, kept, method, ranks, truth).scores, truth) for method in methods]
+    return [
+        subspace_distance(estimate_joint(candidates, kept, method, ranks, truth).scores, truth) for method in methods
+    ]
 
 
 def _trial(model: Model, methods: Sequence[str], seed: tuple[int, ...]) -> list[float]:

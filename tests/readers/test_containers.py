@@ -20,8 +20,8 @@ import zarr
 from scipy import sparse
 
 from ajive_cli.errors import DataError, UsageError
-from ajive_cli.prepare.orientation import orient
 from ajive_cli.readers import Spec, read_views
+from ajive_cli.samples.orientation import orient
 
 pytestmark = pytest.mark.filterwarnings("ignore:::tables", "ignore::UserWarning", "ignore::FutureWarning")
 

@@ -7,9 +7,9 @@ import pytest
 from support import PUBLIC_DATA, needs_public_data
 
 from ajive_cli.errors import DataError
-from ajive_cli.prepare.matching import match_samples
-from ajive_cli.prepare.orientation import orient
 from ajive_cli.readers import read_annotations, read_views
+from ajive_cli.samples.matching import match_samples
+from ajive_cli.samples.orientation import orient
 
 pytestmark = needs_public_data
 

@@ -25,7 +25,7 @@ def annotation_header(grid: Grid) -> Row:
     left, rows = left_edge(grid), _spanning(grid)
     named = (row for row in rows[:10] if _corner(grid, row, left) and heads_labels(row.cells[left]))
     first = rows[0]
-    return aligned(grid, first if heads_labels(_corner(grid, first, left)) else next(named, first))
+    return with_corner(grid, first if heads_labels(_corner(grid, first, left)) else next(named, first))
 
 
 def matrix_header(grid: Grid) -> Row | None:
@@ -43,7 +43,7 @@ def matrix_header(grid: Grid) -> Row | None:
         names = row.cells[left + (len(row.cells) >= grid.width) :]
         return len(set(names) - {""}), heads_labels(_corner(grid, row, left))
 
-    return aligned(grid, max(candidates, key=merit))
+    return with_corner(grid, max(candidates, key=merit))
 
 
 def _header_out_of_line(grid: Grid, first: Row) -> Row | None:
@@ -54,7 +54,7 @@ def _header_out_of_line(grid: Grid, first: Row) -> Row | None:
     for number, line in grid.comments[-1:]:
         comment = grid.row((number, line.replace("#", "", 1).lstrip(" ")))
         if grid.width - 1 <= len(comment.cells) <= grid.width and comment.filled > _FULL * first.filled:
-            return aligned(grid, comment)
+            return with_corner(grid, comment)
     return None
 
 
@@ -65,7 +65,7 @@ def holds_numbers(row: Row, left: int) -> bool:
     return any(map(is_number, cells))
 
 
-def aligned(grid: Grid, header: Row) -> Row:
+def with_corner(grid: Grid, header: Row) -> Row:
     """The header with a cell for each column: R's ``write.table`` leaves out the corner."""
     cells, width, left = header.cells, grid.width, left_edge(grid)
     below = [row.cells for row in grid.rows if row.number > header.number and len(row.cells) == width]

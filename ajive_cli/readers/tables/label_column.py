@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ajive_cli.readers.labels import axis_named_by, heads_labels, numbered_from, plain
+from ajive_cli.readers.labels import axis_named_by, bare, heads_labels, numbered_from
 from ajive_cli.readers.tables.cells import is_integer, is_number, is_text, is_word
 
 #: Features of a spectrum are named by a decimal number.
@@ -71,16 +71,16 @@ def _claim(column: Column) -> int:
 
 
 def _names_samples(column: Column) -> bool:
-    return plain(column.heading).startswith("sample") and column.is_headed_as_labels
+    return bare(column.heading).startswith("sample") and column.is_headed_as_labels
 
 
 def _numbers_are_labels(columns: Sequence[Column], has_header: bool) -> bool:
     """Whether a first column of numbers, or of numbers and words, names the rows."""
     first, cells = columns[0], columns[0].cells
     if has_header and heads_labels(first.heading):
-        measurable = axis_named_by(first.heading) == "columns" and plain(first.heading) != "feature"
+        measurable = axis_named_by(first.heading) == "columns" and bare(first.heading) != "feature"
         return not (measurable and first.has_fractions)
-    if _SPECTRAL_AXIS.fullmatch(plain(first.heading)) and not any(column.is_text for column in columns):
+    if _SPECTRAL_AXIS.fullmatch(bare(first.heading)) and not any(column.is_text for column in columns):
         return True
     if first.has_fractions or not first.all_differ or len(columns) == 1:
         return False

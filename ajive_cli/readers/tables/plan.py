@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from ajive_cli.errors import DataError
-from ajive_cli.readers.labels import axis_named_by, heads_labels, numbered_from, plain
+from ajive_cli.readers.labels import axis_named_by, bare, heads_labels, numbered_from
 from ajive_cli.readers.tables.cells import Notation, is_integer, notation_of
 from ajive_cli.readers.tables.grid import Grid, Row
 from ajive_cli.readers.tables.header import holds_numbers, left_edge, matrix_header
@@ -86,11 +86,11 @@ def no_numbers(place: str) -> DataError:
 
 
 def describes_features(heading: str) -> bool:
-    return _is_gene_fact(heading) or bool(_COORDINATES.fullmatch(plain(heading)))
+    return _is_gene_fact(heading) or bool(_COORDINATES.fullmatch(bare(heading)))
 
 
 def is_total(heading: str) -> bool:
-    return bool(_TOTAL.fullmatch(plain(heading)))
+    return bool(_TOTAL.fullmatch(bare(heading)))
 
 
 def _known_annotation(columns: Sequence[Column], label: Column | None, has_header: bool) -> set[int]:
@@ -119,4 +119,4 @@ def _feature_descriptions(columns: Sequence[Column], label: Column | None) -> li
 
 
 def _is_gene_fact(heading: str) -> bool:
-    return bool(_GENE_FACTS.fullmatch(plain(heading)))
+    return bool(_GENE_FACTS.fullmatch(bare(heading)))

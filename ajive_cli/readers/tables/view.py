@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from ajive_cli.linalg.source import Array, InMemory
+from ajive_cli.model.view import Axis, LeftOut, View
 from ajive_cli.readers.file import File
 from ajive_cli.readers.tables.body import Body
 from ajive_cli.readers.tables.grid import Grid
 from ajive_cli.readers.tables.plan import Plan, is_total, no_numbers
 from ajive_cli.readers.views import make_view
-from ajive_cli.view import Axis, LeftOut, View
 
 _BLOCK_VALUES = 2**20
 

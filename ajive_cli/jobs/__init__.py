@@ -1,1 +1,0 @@
-"""What the other commands do over data, from the pieces of the pipeline."""

@@ -1,0 +1,1 @@
+"""The options, declared once for the command line and for Python, and their parsers."""

@@ -1,0 +1,44 @@
+"""The interchangeable parts, by the names that users give them. The first of each table is its default.
+
+Entries are imported on use, so that listing them (``ajive --help``) loads no numerical library.
+"""
+
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any
+
+RANK_RULES = {
+    "screenot": "ranks.signal.screenot:choose",
+    "gavish-donoho": "ranks.signal.gavish_donoho:choose",
+    "elbow": "ranks.signal.elbow:choose",
+    "permutation": "ranks.signal.parallel_analysis:choose",
+}
+JOINT_RULES = {
+    "calibrated": "ranks.joint.rules:calibrated",
+    "wedin": "ranks.joint.rules:wedin",
+    "strict": "ranks.joint.rules:strict",
+    "permutation": "ranks.joint.rules:permutation",
+}
+METHODS = {
+    "ajive": "estimators.ajive:estimate",
+    "refined": "estimators.refined:estimate",
+    "stacked": "estimators.stacked:estimate",
+    "jive": "estimators.jive:estimate",
+    "oracle": "estimators.oracle:estimate",
+}
+#: Those that work on score bases alone, and so can take views that lack samples, and subsets of views.
+BASIS_METHODS = ("ajive", "refined")
+TRANSFORMS = {
+    "none": "prepare.transforms:none",
+    "log1p": "prepare.transforms:log1p",
+    "log-cpm": "prepare.transforms:log_cpm",
+    "clr": "prepare.transforms:clr",
+    "tfidf": "prepare.transforms:tfidf",
+}
+
+
+_resolved = cache(resolve_name)
+
+
+def implementation(table: dict[str, str], name: str) -> Any:
+    return _resolved(f"ajive_cli.{table[name]}")

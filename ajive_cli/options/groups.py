@@ -1,0 +1,177 @@
+"""The options, declared once for the command line and for Python."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from ajive_cli.errors import UsageError, few
+from ajive_cli.options import parsers
+from ajive_cli.options.choices import BASIS_METHODS, JOINT_RULES, METHODS, RANK_RULES, TRANSFORMS
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """What the command line and the documentation need to know about one option."""
+
+    help: str
+    parse: parsers.Parser
+    metavar: str
+    also: tuple[str, ...]
+
+    @property
+    def repeats(self) -> bool:
+        return self.metavar.startswith("[NAME=]")
+
+
+def option(default: Any, parse: parsers.Parser, metavar: str, help: str, *also: str) -> Any:
+    return field(default=default, metadata={"declared": Declaration(help, parse, metavar, also)})
+
+
+def switch(help: str, default: bool = False) -> Any:
+    return option(default, parsers.flag, "", help)
+
+
+def choice(names: Collection[str], help: str) -> Any:
+    return option(next(iter(names)), parsers.one_of(names), "|".join(names), help)
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True)
+class Group:
+    """A few options that travel together. Values are parsed and checked on construction."""
+
+    def __post_init__(self) -> None:
+        for entry in fields(self):
+            value = getattr(self, entry.name)
+            try:
+                parsed = entry.default if value is None else entry.metadata["declared"].parse(value)
+            except ValueError as error:
+                shown = " ".join(map(str, value)) if isinstance(value, list) else value
+                raise UsageError(f"{flag_of(entry.name)} {shown}: {error}.") from None
+            object.__setattr__(self, entry.name, parsed)
+
+    @classmethod
+    def taken_from(cls, keywords: dict[str, Any]) -> Self:
+        """Build the group from its own keywords, and remove those from the dictionary."""
+        return cls(**{entry.name: keywords.pop(entry.name) for entry in fields(cls) if entry.name in keywords})
+
+
+@dataclass(frozen=True)
+class RankOptions(Group):
+    r: int | None = option(None, parsers.rank, "N", "Joint rank. Chosen from the data if not given.", "--joint-rank")
+    signal_ranks: Sequence[int | None] | None = option(
+        None,
+        parsers.listed(parsers.rank),
+        "N,N,...",
+        "Joint plus individual rank of each view. One value serves all; auto may stand in any position.",
+    )
+    individual_ranks: Sequence[int | None] | None = option(
+        None, parsers.listed(parsers.rank), "N,N,...", "Individual rank of each view, written in the same way."
+    )
+    rank_rule: str = choice(RANK_RULES, "How signal ranks are chosen.")
+    joint_rule: str = choice(JOINT_RULES, "How the joint rank is chosen.")
+    max_rank: int | None = option(None, parsers.whole(1), "N", "Upper limit on the signal ranks that a rule chooses.")
+
+
+@dataclass(frozen=True)
+class MethodOptions(Group):
+    method: str = choice(METHODS, "Estimator of the shared basis.")
+    partial: bool = switch("Also find components that only some of the views share.")
+    bootstrap: int | None = option(
+        None, parsers.whole(10), "N", "Resample the samples N times, for intervals and stability."
+    )
+    truth: Any = option(None, parsers.as_given, "FILE", "truth.h5 from ajive simulate: report the true error.")
+
+
+@dataclass(frozen=True)
+class ReadOptions(Group):
+    samples_in: Mapping[str, Any] | None = option(
+        None,
+        parsers.per_view(parsers.one_of(("rows", "columns"))),
+        "[NAME=]rows|columns",
+        "Where a file has its samples. Detected if not given.",
+    )
+    id_pattern: str | None = option(
+        None, parsers.pattern, "REGEX", "Match samples on this part of their ids (the first group, if any)."
+    )
+
+
+@dataclass(frozen=True)
+class SampleOptions(Group):
+    samples: str = choice(("shared", "all"), "Fit the samples that every view has, or those that any view has.")
+    keep: Any = option(None, parsers.as_given, "FILE", "Use only the sample ids in this file, one a line.")
+
+
+@dataclass(frozen=True)
+class ValueOptions(Group):
+    center: bool = switch("Subtract each feature's mean.", default=True)
+    scale: bool = switch("Divide each feature by its standard deviation.")
+    transform: Mapping[str, str] | None = option(
+        None, parsers.per_view(parsers.one_of(TRANSFORMS)), "[NAME=]" + "|".join(TRANSFORMS), "Applied before centring."
+    )
+    top_features: Mapping[str, int] | None = option(
+        None, parsers.per_view(parsers.whole(1)), "[NAME=]N", "Keep the N features of highest variance."
+    )
+    robust: bool = switch("Treat gross outliers as missing cells, and list them.")
+
+
+@dataclass(frozen=True)
+class Seed(Group):
+    seed: int = option(0, parsers.whole(0), "N", "Seed of every random draw.")
+
+
+@dataclass(frozen=True)
+class Resources(Group):
+    threads: int | None = option(
+        None, parsers.whole(1), "N", "Cap on threads, BLAS included. Default: the CPUs that the process may use."
+    )
+    memory: int | None = option(
+        None, parsers.size, "SIZE", "Memory budget, such as 2GB. Default: 3/4 of the machine's or the cgroup's."
+    )
+    scheduler: str | None = option(None, str, "ADDRESS|local", "Run the passes over the data on dask.distributed.")
+
+
+@dataclass(frozen=True)
+class Options:
+    """Everything that decides a fit's result."""
+
+    ranks: RankOptions = field(default_factory=RankOptions)
+    method: MethodOptions = field(default_factory=MethodOptions)
+    read: ReadOptions = field(default_factory=ReadOptions)
+    samples: SampleOptions = field(default_factory=SampleOptions)
+    values: ValueOptions = field(default_factory=ValueOptions)
+    seed: int = 0
+
+    @classmethod
+    def taken_from(cls, keywords: dict[str, Any]) -> Self:
+        groups: list[Any] = [RankOptions, MethodOptions, ReadOptions, SampleOptions, ValueOptions]
+        ranks, method, read, samples, values = (group.taken_from(keywords) for group in groups)
+        return cls(ranks, method, read, samples, values, Seed.taken_from(keywords).seed)
+
+    def __post_init__(self) -> None:
+        method = self.method.method
+        if method == "oracle" and self.method.truth is None:
+            raise UsageError("--method oracle is given the true shared basis: add --truth FILE.")
+        if method == "oracle" and self.method.bootstrap:
+            raise UsageError("--bootstrap cannot be combined with --method oracle: a resample has no truth.")
+        wants = {"--partial": self.method.partial, "--samples all": self.samples.samples == "all"}
+        for name, wanted in wants.items():
+            if wanted and method not in BASIS_METHODS:
+                raise UsageError(f"{name} cannot be combined with --method {method}. Use ajive or refined.")
+
+    def flat(self) -> dict[str, Any]:
+        """The options as the keywords of `ajive_cli.fit`."""
+        groups = (self.ranks, self.method, self.read, self.samples, self.values)
+        return {name: value for group in groups for name, value in vars(group).items()} | {"seed": self.seed}
+
+
+def for_each_view(given: Mapping[str, Any] | None, names: Sequence[str], option_name: str) -> dict[str, Any]:
+    """Spread a ``[NAME=]VALUE`` option over the views that it applies to."""
+    given = dict(given or {})
+    default = given.pop(parsers.EVERY_VIEW, None)
+    if unknown := sorted(set(given) - set(names)):
+        raise UsageError(f"{flag_of(option_name)}: no view is named {few(unknown)}. The views are {few(names, 8)}.")
+    return ({} if default is None else dict.fromkeys(names, default)) | given

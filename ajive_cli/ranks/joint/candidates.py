@@ -1,0 +1,108 @@
+"""What is known for and against each candidate for a joint component. Each piece is computed when first asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ajive_cli.linalg.source import Array
+from ajive_cli.ranks.joint import cutoffs
+from ajive_cli.subspace.joint import Directions, directions
+from ajive_cli.subspace.signals import Signals, Stack
+
+#: K − λ, for each view, that rounding alone can cause.
+ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Candidates:
+    #: The views that take part.
+    signals: Signals
+    #: Their score bases, or what is left of those after more widely shared components are taken out.
+    bases: Sequence[Array]
+    seed: int
+
+    @classmethod
+    def of(cls, signals: Signals, seed: int) -> "Candidates":
+        taking_part = signals.with_signal()
+        return cls(taking_part, [stack.signal for stack in taking_part], seed)
+
+    @cached_property
+    def directions(self) -> Directions:
+        return directions(self.signals, self.bases)
+
+    @cached_property
+    def count(self) -> int:
+        return min(basis.shape[2] for basis in self.bases) if self.signals.n_views > 1 else 0
+
+    @property
+    def spectrum(self) -> Array:
+        """The candidates' part of the joint spectrum."""
+        return self.directions.spectrum[: self.count]
+
+    def above(self, cutoff: float) -> Array:
+        return self.spectrum > cutoff - ROUNDING * self.signals.n_views
+
+    @cached_property
+    def wedin_cutoff(self) -> float:
+        return cutoffs.wedin_cutoff(self.signals, self.spectrum, self._rng(0))
+
+    @cached_property
+    def random_cutoff(self) -> float:
+        return cutoffs.random_direction_cutoff(self.signals, self.bases, self.spectrum, self._rng(1))
+
+    @cached_property
+    def shuffle_cutoff(self) -> float:
+        return cutoffs.shuffle_cutoff(self.signals, self.bases, self.spectrum, self._rng(2))
+
+    def beyond_chance(self, cutoff: float) -> Array:
+        """Unlike `above`, a tie with chance is not enough."""
+        return self.spectrum > cutoff + ROUNDING * self.signals.n_views
+
+    @cached_property
+    def faint(self) -> list[Array]:
+        """For each stack, views × candidates: whether ‖A_kᵀu‖ falls short of the view's threshold."""
+        vectors = self.directions.vectors[:, : self.count]
+        return [stack.strength(stack.own_directions(vectors)) < stack.threshold[:, None] for stack in self.signals]
+
+    @property
+    def in_every_view(self) -> Array:
+        return np.vstack(self.faint).sum(axis=0) == 0
+
+    @cached_property
+    def disagreement(self) -> Array:
+        """K − λ over what noise alone would make it, for the candidates and the next direction. About 1 if shared."""
+        views = self.signals.n_views
+        vectors = self.directions.vectors[:, : self.count + 1]
+        coverage = self.signals.coverage()
+        expected, presence = np.zeros((2, vectors.shape[1]))
+        for stack in self.signals:
+            rows = slice(None) if stack.rows is None else stack.rows
+            mass = (vectors[rows] ** 2).sum(axis=0)
+            # A sample's score absorbs the error of one of the views that hold it.
+            unabsorbed = 1 - (1 / coverage[rows]).mean()
+            errors = (direction_shares(stack, vectors) * (1 - stack.reliability[..., None])).sum(axis=(0, 1))
+            expected += mass * unabsorbed * errors
+            presence += mass * len(stack)
+        shortfall = np.maximum(views - self.directions.spectrum[: vectors.shape[1]], 0)
+        return shortfall / np.maximum(views * expected / np.maximum(presence, 1e-300), ROUNDING * views)
+
+    @property
+    def narrow_views(self) -> int:
+        """How many are signal in every direction that they have, and so leave no residual to measure their noise by."""
+        return sum(len(stack) for stack in self.signals if stack.rank == min(stack.n_features, stack.dimension))
+
+    @property
+    def exact_limit(self) -> float:
+        """The disagreement that an exactly shared direction stays below: its spread is about 2/√n."""
+        return max(1.5, 1 + 7 / np.sqrt(min(stack.n_samples for stack in self.signals)))
+
+    def _rng(self, stream: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, stream])
+
+
+def direction_shares(stack: Stack, vectors: Array) -> Array:
+    """c_ki²: how each vector's part in view k's signal space divides over its directions. Views × i × vectors."""
+    squares = (stack.signal.mT @ stack.own_rows(vectors)) ** 2 + 1e-300
+    return squares / squares.sum(axis=1, keepdims=True)

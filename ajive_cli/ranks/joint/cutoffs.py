@@ -1,0 +1,134 @@
+"""Monte Carlo cutoffs for the joint spectrum. They use the views' spectra and shapes, never their data."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ajive_cli.linalg.dense import side_by_side
+from ajive_cli.linalg.source import Array
+from ajive_cli.runtime import workers
+from ajive_cli.subspace.joint import directions
+from ajive_cli.subspace.signals import Signals, Stack
+
+_FIRST_DRAWS, _FEWEST_DRAWS, _MOST_DRAWS = 40, 3, 4000
+#: Standard error at which a cutoff is good enough, if no value of the spectrum is near it.
+_PRECISION = 0.005
+#: Random numbers that one cutoff may use. Only very many or very large views reach this, and their draws barely differ.
+_MOST_NUMBERS = 2e7
+_NUMBERS_AT_ONCE = 2e5
+#: What a draw costs for each view, in random numbers, besides its own.
+_OVERHEAD = 1000
+
+
+def wedin_cutoff(signals: Signals, spectrum: Array, rng: np.random.Generator) -> float:
+    """5th percentile of K − Σ b_k², where b_k bounds the sine of view k's angle to its true signal space."""
+    cost = sum(len(stack) * (stack.residual.shape[1] * stack.rank + _OVERHEAD) for stack in signals)
+
+    def draw(count: int, rng: np.random.Generator) -> Array:
+        return signals.n_views - np.hstack([_squared_bounds(stack, count, rng) for stack in signals]).sum(axis=1)
+
+    return _percentile(draw, 5, spectrum, cost, rng)
+
+
+def random_direction_cutoff(
+    signals: Signals, bases: Sequence[Array], spectrum: Array, rng: np.random.Generator
+) -> float:
+    """95th percentile of the top of the joint spectrum for views that share nothing."""
+    if signals.ragged:
+        return shuffle_cutoff(signals, bases, spectrum, rng)
+    ranks: Counter[int] = Counter()
+    for basis in bases:
+        ranks[basis.shape[2]] += len(basis)
+    width, dimension = sum(rank * count for rank, count in ranks.items()), signals.stacks[0].dimension
+    rows = min(width, dimension)
+
+    def draw(count: int, rng: np.random.Generator) -> Array:
+        # The Bartlett factor has the Gram matrix of `dimension` rows of Gaussians, so its blocks span
+        # subspaces at the same angles as independent uniform frames.
+        gaussian = _bartlett((count,), dimension, width, rng)
+        blocks = np.split(gaussian, np.cumsum([rank * views for rank, views in ranks.items()])[:-1], axis=2)
+        frames = np.concatenate([_whitened(block, rank) for block, rank in zip(blocks, ranks, strict=True)], axis=2)
+        return np.linalg.eigvalsh(frames @ frames.mT)[:, -1]
+
+    return _percentile(draw, 95, spectrum, rows * width * (1 + rows / 100) + _OVERHEAD * signals.n_views, rng)
+
+
+def shuffle_cutoff(signals: Signals, bases: Sequence[Array], spectrum: Array, rng: np.random.Generator) -> float:
+    """95th percentile of the top of the joint spectrum when each view's samples are shuffled."""
+
+    def top(rng: np.random.Generator) -> float:
+        orders = [rng.permuted(np.indices(basis.shape[:2])[1], axis=1) for basis in bases]
+        shuffled = [np.take_along_axis(b, order[..., None], axis=1) for b, order in zip(bases, orders, strict=True)]
+        if not signals.centred:  # A shuffle leaves the views' means aligned; random signs do not.
+            shuffled = [basis * rng.choice([-1, 1], (*basis.shape[:2], 1)) for basis in shuffled]
+        return float(directions(signals, shuffled).spectrum[0])
+
+    cost = sum(side_by_side(basis).size + _OVERHEAD * len(basis) for basis in bases)
+    return _percentile(
+        lambda count, rng: np.array([top(rng) for _ in range(count)]), 95, spectrum, 16 * cost, rng, fewest=19
+    )
+
+
+def _percentile(
+    draw: Callable[[int, np.random.Generator], Array],
+    level: float,
+    spectrum: Array,
+    cost: float,
+    rng: np.random.Generator,
+    fewest: int = _FEWEST_DRAWS,
+) -> float:
+    """Draw until the percentile is precise, and further while a value of the spectrum is within its error."""
+    most = int(np.clip(_MOST_NUMBERS / cost, fewest, _MOST_DRAWS))
+    at_once = max(1, int(_NUMBERS_AT_ONCE / cost))
+    draws, goal = np.zeros(0), min(_FIRST_DRAWS, most)
+    while True:
+        counts = [min(at_once, goal - done) for done in range(len(draws), goal, at_once)]
+        stacks = list(zip(counts, rng.spawn(len(counts)), strict=True))
+        draws = np.concatenate([draws, *workers.current().map(lambda stack: draw(*stack), stacks)])
+        cutoff = float(np.percentile(draws, level, method="weibull"))
+        error = 2.1 * draws.std() / np.sqrt(len(draws))
+        if goal == most or (error <= _PRECISION and not (np.abs(spectrum - cutoff) < 3 * error).any()):
+            return cutoff
+        goal = min(most, goal + max(goal // 2, _FIRST_DRAWS))
+
+
+def _squared_bounds(stack: Stack, count: int, rng: np.random.Generator) -> Array:
+    """Draws of b_k², count × views."""
+    if stack.residual.shape[1] == 0:
+        return np.zeros((count, len(stack)))
+    short, long = sorted(side - stack.rank for side in (stack.dimension, stack.n_features))
+    residual = stack.residual / stack.spectrum[:, stack.rank - 1, None]
+    # A frame in a much larger space catches much less of the residual, and never gives the maximum.
+    spaces = (short,) if long > 8 * short else (short, long)
+    return np.minimum(1, np.max([_frame_norms(residual, space, stack.rank, count, rng) for space in spaces], axis=0))
+
+
+def _frame_norms(residual: Array, space: int, rank: int, count: int, rng: np.random.Generator) -> Array:
+    """‖diag(residual) · (leading rows of a uniform frame of `rank` columns in `space` dimensions)‖²."""
+    views, rows = residual.shape
+    if rank >= space:
+        return np.broadcast_to(residual[:, 0] ** 2, (count, views))
+    leading = rng.standard_normal((count, views, rows, rank))
+    rest = _bartlett((count, views), max(space - rows, 0), rank, rng)
+    whitener = np.linalg.inv(np.linalg.cholesky(leading.mT @ leading + rest.mT @ rest))
+    leading *= residual[..., None]
+    return np.linalg.eigvalsh(whitener @ (leading.mT @ leading) @ whitener.mT)[..., -1]
+
+
+def _bartlett(shape: tuple[int, ...], freedom: int, width: int, rng: np.random.Generator) -> Array:
+    """Triangular T such that TᵀT is Wishart with `freedom` degrees of freedom."""
+    rows = min(freedom, width)
+    factor = np.triu(rng.standard_normal((*shape, rows, width)), 1)
+    diagonal = np.arange(rows)
+    factor[..., diagonal, diagonal] = np.sqrt(rng.chisquare(freedom - diagonal, (*shape, rows)))
+    return factor
+
+
+def _whitened(blocks: Array, rank: int) -> Array:
+    """Orthonormalise each run of `rank` columns."""
+    count, rows, width = blocks.shape
+    if width == 0:
+        return blocks
+    frames = np.linalg.qr(blocks.reshape(count, rows, -1, rank).transpose(0, 2, 1, 3))[0]
+    return frames.transpose(0, 2, 1, 3).reshape(count, rows, width)

@@ -1,0 +1,1 @@
+"""A module a file format. `registry` lists them in the order in which they are tried."""

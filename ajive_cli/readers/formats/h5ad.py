@@ -1,0 +1,131 @@
+"""AnnData in HDF5 or Zarr, in every layout from 0.5 on."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ajive_cli.errors import DataError
+from ajive_cli.linalg.source import Array, InMemory
+from ajive_cli.model.view import View
+from ajive_cli.readers.spec import Spec
+from ajive_cli.readers.store import Store, attribute, is_array, sparse_form, texts
+from ajive_cli.readers.views import Labels, make_view
+
+
+def recognises(store: Store) -> bool:
+    if not {"obs", "var"} <= store.names:
+        return False
+    obs = store.root["obs"]
+    return bool(obs.dtype.names if is_array(obs) else attribute(obs, "_index"))
+
+
+def read(store: Store, spec: Spec) -> list[View]:
+    key = (spec.key or "X").strip("/")
+    return [read_matrix(store, spec, "", key)]
+
+
+def read_matrix(store: Store, spec: Spec, base: str, key: str) -> View:
+    """The matrix `key` of the AnnData whose members' names start with `base`."""
+    available = matrix_keys(store, base)
+    key = "raw" if key in ("raw/X", "raw.X") else key
+    if key not in available:
+        wanted = Spec(None, spec.path, spec.key or base.removeprefix("mod/") + key)
+        raise wanted.choose([base.removeprefix("mod/") + choice for choice in available])
+    if key.startswith("obsm/"):
+        source, features = _obsm(store, base, key.removeprefix("obsm/"))
+    else:
+        prefix = base + ("" if key != "raw" else "raw." if base + "raw.X" in store.root else "raw/")
+        source = store.matrix(prefix + ("X" if key == "raw" else key))
+        features = index(store, prefix + "var")
+    own_key = (base.removeprefix("mod/") + ("" if key == "X" else key)).rstrip("/")
+    name = own_key.replace("layers/", "").replace("obsm/", "").replace("/", "_")
+    return make_view(
+        source,
+        index(store, base + "obs"),
+        features,
+        format="MuData" if base else "AnnData",
+        samples_in="rows",
+        path=spec.path,
+        key=own_key or None,
+        name=name if base or key != "raw" else f"{spec.stem}_raw",
+    )
+
+
+def matrix_keys(store: Store, base: str) -> list[str]:
+    root = store.root
+    keys = ["X"] if base + "X" in root and getattr(root[base + "X"], "shape", True) else []
+    for slot in ("layers", "obsm"):
+        if base + slot in root:
+            node = root[base + slot]
+            keys += [f"{slot}/{name}" for name in sorted(node.dtype.names if is_array(node) else node.keys())]
+    return keys + (["raw"] if base + "raw/X" in root or base + "raw.X" in root else [])
+
+
+def _obsm(store: Store, base: str, name: str) -> tuple[Any, Labels]:
+    key = f"{base}obsm/{name}"
+    if is_array(obsm := store.root[base + "obsm"]):
+        return InMemory(obsm[...][name]), None
+    if is_array(obsm[name]) or sparse_form(obsm[name]):
+        source = store.matrix(key)
+        return source, _names_in_uns(store, base, name, source.layout.shape[1])
+    columns = {heading: column(store, key, heading) for heading in headings(store, key)}
+    words = [heading for heading, values in columns.items() if values.dtype.kind not in "biuf"]
+    if words or not columns:
+        fault = f"its column {words[0]!r} is not numeric" if words else "it has no columns"
+        raise DataError(f"{store.path}::{key} cannot be a view: {fault}. Store its numbers on their own.")
+    return InMemory(np.column_stack(list(columns.values()))), list(columns)
+
+
+def _names_in_uns(store: Store, base: str, name: str, count: int) -> Labels:
+    """scvi-tools keeps the names for ``obsm/protein_expression`` in ``uns/protein_names``."""
+    for stem in (name, name.partition("_")[0]):
+        key = f"{base}uns/{stem}_names"
+        if key in store.root and getattr(store.root[key], "shape", None) == (count,):
+            return store.labels(key)
+    return None
+
+
+def index_name(store: Store, frame: str) -> str:
+    node = store.root[frame]
+    return node.dtype.names[0] if is_array(node) else attribute(node, "_index")
+
+
+def index(store: Store, frame: str) -> list[str]:
+    return texts(column(store, frame, index_name(store, frame)))
+
+
+def headings(store: Store, frame: str) -> Sequence[str]:
+    """The names of a stored DataFrame's columns, without its index."""
+    node = store.root[frame]
+    return node.dtype.names[1:] if is_array(node) else texts(np.ravel(node.attrs.get("column-order", [])))
+
+
+def column(store: Store, frame: str, name: str) -> Array:
+    """A stored DataFrame's column, with NaN where a value is missing."""
+    key, root = f"{frame}/{name}", store.root
+    if is_array(root[frame]):
+        values, categories = store.vector(frame)[name], f"uns/{name}_categories"
+    elif is_array(root[key]):
+        values, categories = store.vector(key), f"{frame}/__categories/{name}"
+    elif "codes" in root[key]:
+        values, categories = store.vector(f"{key}/codes"), f"{key}/categories"
+    else:
+        return _masked(store.vector(f"{key}/values"), store.vector(f"{key}/mask"))
+    if values.dtype.kind not in "iu" or categories not in root:
+        return values
+    levels = texts(column(store, *categories.rsplit("/", 1)))
+    return np.array([*levels, np.nan], dtype=object)[values]
+
+
+def is_categorical(store: Store, frame: str, name: str) -> bool:
+    places = (f"uns/{name}_categories", f"{frame}/__categories/{name}", f"{frame}/{name}/categories")
+    return any(place in store.root for place in (places[:1] if is_array(store.root[frame]) else places[1:]))
+
+
+def _masked(values: Array, missing: Array) -> Array:
+    if not missing.any():
+        return values
+    filled = values.astype(float if values.dtype.kind in "iuf" else object)
+    filled[missing] = np.nan
+    return filled

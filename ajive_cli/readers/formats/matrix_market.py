@@ -1,0 +1,108 @@
+"""Matrix Market files, with the labels that 10x puts beside them, in a folder or a tar file."""
+
+import io
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from ajive_cli.errors import DataError
+from ajive_cli.linalg.source import InMemory
+from ajive_cli.model.view import View
+from ajive_cli.readers.file import File, decompressed, reading
+from ajive_cli.readers.formats.feature_types import by_feature_type
+from ajive_cli.readers.limits import check_memory, check_shape
+from ajive_cli.readers.views import make_view
+from ajive_cli.runtime import workers
+
+_COMPRESSED = r"(\.(gz|bz2|xz|zst))?"
+_MATRIX = re.compile(rf"(.*?)(matrix)?\.mtx{_COMPRESSED}")
+#: Bytes for a stored value while it is held both by its coordinates and in compressed form.
+_BYTES_PER_VALUE = 28
+
+Opener = Callable[[str], Any]
+
+
+def recognises(file: File) -> bool:
+    return file.raw is None or file.start.startswith(b"%%MatrixMarket") or _is_tar(file)
+
+
+def read(file: File) -> list[View]:
+    with reading(file.place):
+        if file.raw and not file.size:
+            raise DataError(f"{file.place} is a pipe, which only tables can be read from. Name the file itself.")
+        if _is_tar(file):
+            import tarfile
+
+            with tarfile.open(file.spec.path) as archive:
+                names = [member.name for member in archive if member.isfile()]
+                return _read_among(file, names, archive.extractfile)
+        path = Path(file.spec.path)
+        folder = path.parent if file.raw else path
+        names = sorted(member.name for member in folder.iterdir())
+        return _read_among(file, names, lambda name: (folder / name).open("rb"), path.name if file.raw else None)
+
+
+def _is_tar(file: File) -> bool:
+    return file.start[257:262] == b"ustar"
+
+
+def _read_among(file: File, names: Sequence[str], opener: Opener, only: str | None = None) -> list[View]:
+    spec = file.spec
+    matrices = [only] if only else [n for n in names if _MATRIX.fullmatch(n) and not Path(n).name.startswith(".")]
+    if not matrices:
+        raise DataError(
+            f"{spec.path} is neither a Zarr store nor 10x output with a matrix.mtx. Name the file that holds "
+            "the view, after unpacking it if it is in an archive."
+        )
+    named = (name for name in matrices if len(matrices) == 1 or f"{spec.key}/".startswith(f"{name}/"))
+    if (matrix := next(named, None)) is None:
+        raise spec.choose(matrices)
+    prefix = match[1] if (match := _MATRIX.fullmatch(matrix)) else matrix
+    features = _companion(names, opener, prefix, "features|genes")
+    barcodes = _companion(names, opener, prefix, "barcodes")
+    if (features is None) != (barcodes is None):
+        absent = "features.tsv" if features is None else "barcodes.tsv"
+        raise DataError(f"{spec.path}: there is no {prefix}{absent} beside {matrix}. Put it there.")
+    view = make_view(
+        InMemory(_matrix(file, opener, matrix)),
+        None if features is None else [cells[1] if len(cells) > 1 else cells[0] for cells in features],
+        None if barcodes is None else [cells[0] for cells in barcodes],
+        format="Matrix Market" if features is None else "10x Matrix Market",
+        samples_in=None if features is None else "columns",
+        path=spec.path,
+        key=matrix if len(matrices) > 1 else None,
+    )
+    return by_feature_type(view, [cells[2] for cells in features or () if len(cells) > 2], spec)
+
+
+def _companion(names: Sequence[str], opener: Opener, prefix: str, kind: str) -> list[list[str]] | None:
+    pattern = re.compile(rf"{re.escape(prefix)}[._]?({kind})\.(tsv|txt){_COMPRESSED}")
+    if (name := next(filter(pattern.fullmatch, names), None)) is None:
+        return None
+    with opener(name) as raw:
+        lines = io.TextIOWrapper(decompressed(raw), encoding="utf-8-sig")
+        return [line.rstrip("\n").split("\t") for line in lines if line.strip()]
+
+
+def _matrix(file: File, opener: Opener, name: str) -> Any:
+    from scipy import sparse
+    from scipy.io import mminfo, mmread
+
+    with opener(name) as raw:
+        sizes: list[bytes] = next((line.split() for line in decompressed(raw) if line.strip() and line[:1] != b"%"), [])
+    if len(sizes) not in (2, 3) or not all(size.isdigit() for size in sizes):
+        raise DataError(f"{file.place}: {name} does not state its size as Matrix Market files do. Write it again.")
+    rows, columns, *entries = map(int, sizes)
+    stored = entries[0] if entries else rows * columns
+    check_shape(file.place, (rows, columns), stored)
+    check_memory(file.place, _BYTES_PER_VALUE * stored + 8 * columns, file.memory)
+    # SciPy loads its parser on first use, and only then can its threads be capped.
+    mminfo(io.StringIO("%%MatrixMarket matrix array real general\n0 0\n"))
+    with opener(name) as raw, threadpool_limits(workers.current().threads):
+        values = mmread(decompressed(raw), spmatrix=False)
+    if values.dtype.kind == "c":
+        raise DataError(f"{file.place}: {name} holds complex numbers. A view needs real ones.")
+    return sparse.csc_array(values) if entries else values

@@ -1,0 +1,167 @@
+"""Which axis of each table holds the samples.
+
+The user's word comes first, then the format's rule, then what a table says of itself, then the labels that
+it shares with the other views.
+"""
+
+import shlex
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ajive_cli.errors import DataError, few
+from ajive_cli.linalg.source import Transposed
+from ajive_cli.model.view import Axis, View
+from ajive_cli.readers.labels import axis_named_by, row_labels, tidied
+from ajive_cli.samples.axes import AXES, OTHER, AxisClues
+from ajive_cli.samples.ids import loosened, shortened
+
+#: Overlaps within this ratio are equal; one below `_SLIGHT` times the other is no rival to it.
+_EQUAL, _SLIGHT = 0.9, 0.25
+
+
+def orient(
+    views: Sequence[View],
+    samples_in: Mapping[str, Axis],
+    *,
+    id_pattern: str | None = None,
+    known_features: Mapping[str, Sequence[str]] | None = None,
+    decide: bool = True,
+) -> list[View]:
+    """The views as samples × features, each with the reason for its orientation.
+
+    Without `decide`, a view that nothing settles keeps ``samples_in=None`` and a conflict is no error.
+    """
+    tables = [AxisClues(view, id_pattern) for view in views]
+    for table in tables:
+        _judge_alone(table, samples_in.get(table.view.name), (known_features or {}).get(table.view.name))
+    if len(tables) > 1 and any(table.axis is None or table.hinted for table in tables):
+        try:
+            _judge_together(tables)
+        except DataError:
+            if decide:
+                raise
+    for table in tables:
+        if table.axis is None and decide:
+            table.axis, table.reason = "rows", "the default, as nothing in the table tells"
+    return [_turned(table) for table in tables]
+
+
+def _judge_alone(table: AxisClues, chosen: Axis | None, known_features: Sequence[str] | None) -> None:
+    view = table.view
+    if chosen:
+        table.axis, table.reason = chosen, "--samples-in"
+    elif view.samples_in:
+        table.axis, table.reason = view.samples_in, view.orientation_reason
+    elif known_features and (axis := _axis_of(table, set(loosened(known_features)))):
+        table.axis, table.reason = OTHER[axis], f"its {axis} are the features of the fit"
+    elif axis := axis_named_by(view.corner):
+        table.axis, table.reason, table.hinted = axis, f"its corner cell is {view.corner!r}", True
+    elif len(looks := table.axes_by_look()) == 1:
+        [(table.axis, table.reason)], table.hinted = looks.items(), True
+
+
+def _axis_of(table: AxisClues, features: set[str]) -> Axis | None:
+    rows, columns = (len(features.intersection(loosened(table.labels(axis)))) for axis in AXES)
+    return _clearly_more(rows, columns)
+
+
+def _judge_together(tables: Sequence[AxisClues]) -> None:
+    if all(table.axis is None for table in tables):
+        _judge_first(tables)
+    samples = Counter(key for table in tables if table.axis for key in table.keys(table.axis))
+    for table in tables:
+        if table.axis is None and samples:
+            _follow(table, samples)
+    for table in tables:
+        if table.hinted:
+            _check_hint(table, tables, samples)
+    if any(table.axis is None for table in tables):
+        _judge_by_numbers(tables)
+
+
+def _judge_first(tables: Sequence[AxisClues]) -> None:
+    """With no view settled, settle the first by how much of each axis the others share."""
+    labelled = [table for table in tables if table.labels("rows") or table.labels("columns")]
+    if len(labelled) < 2:
+        return
+    first, *others = labelled
+    rows, columns = (sum(other.overlap(first.keys(axis)) for other in others) for axis in AXES)
+    if not rows and not columns:
+        return
+    patterned = [axis for axis in AXES if shortened(first.labels(axis), first.id_pattern) != first.labels(axis)]
+    if rows and columns and len(patterned) == 1:
+        first.axis, first.reason = patterned[0], f"--id-pattern fits its {patterned[0]}"
+    elif min(rows, columns) >= _EQUAL * max(rows, columns):
+        first.axis, first.reason = ("rows", "the default, as its rows and columns match the other views equally")
+    elif (axis := _clearly_more(rows, columns)) and not first.needs_pattern(OTHER[axis], others[0]):
+        first.axis, first.reason = axis, f"its {axis} share labels with the other views"
+    else:
+        raise _conflict(first, "both its rows and its columns resemble those of the other views")
+
+
+def _follow(table: AxisClues, samples: Counter[str]) -> None:
+    rows, columns = (len(samples.keys() & table.keys(axis)) for axis in AXES)
+    if axis := _clearly_more(rows, columns):
+        table.axis, table.reason = axis, f"its {axis} are the other views' samples"
+        samples.update(table.keys(axis))
+    elif rows != columns:
+        raise _conflict(table, "the other views' sample ids are among both its rows and its columns")
+
+
+def _judge_by_numbers(tables: Sequence[AxisClues]) -> None:
+    """Columns numbered from 1 are samples if another view has the same numbers and the rows are names."""
+    numbers = Counter(table.numbers(axis) for table in tables for axis in AXES if table.axis in (None, axis))
+    for table in tables:
+        own, rows = table.numbers("columns"), table.labels("rows")
+        if table.axis is None and own and numbers[own] > 1 and len(rows) not in (0, len(own)):
+            table.axis, table.reason = ("columns", "its columns have the same numbers as another view's samples")
+
+
+def _check_hint(table: AxisClues, tables: Sequence[AxisClues], samples: Counter[str]) -> None:
+    """A hint is in doubt when it leaves the view no sample to share, and the other axis would."""
+    assert table.axis
+    if any(samples[key] > 1 for key in table.keys(table.axis)):
+        return
+    rival = table.keys(OTHER[table.axis])
+    other = next((other for other in tables if other is not table and other.overlap(rival) > _SLIGHT), None)
+    if other and not table.needs_pattern(table.axis, other):
+        cause = f"{table.reason}, yet only its {OTHER[table.axis]} share labels with {other.view.place}"
+        raise _conflict(table, cause, tables)
+
+
+def _clearly_more(rows: float, columns: float) -> Axis | None:
+    if columns < _SLIGHT * rows:
+        return "rows"
+    return "columns" if rows < _SLIGHT * columns else None
+
+
+def _conflict(table: AxisClues, cause: str, tables: Sequence[AxisClues] = ()) -> DataError:
+    """The error for evidence that conflicts, which also withdraws the verdict."""
+    table.axis, table.reason = None, cause
+    lines = [f"{table.view.place}: it is unclear where the samples are: {cause}. Add one of:"]
+    for axis in AXES:
+        choices = [(table, axis), *_overturned(tables, table.keys(axis))]
+        options = " ".join(samples_in_option(chosen.view, side) for chosen, side in choices)
+        lines.append(f"  {options}   if the samples are {few(table.labels(axis)) or 'numbered'}")
+    return DataError("\n".join(lines))
+
+
+def _overturned(tables: Sequence[AxisClues], samples: set[str]) -> list[tuple[AxisClues, Axis]]:
+    """The hints that would have to give way too if these were the samples."""
+    rivals = [(table, OTHER[table.axis]) for table in tables if table.hinted and table.axis]
+    return [(table, axis) for table, axis in rivals if table.overlap(samples, [axis]) > _SLIGHT]
+
+
+def samples_in_option(view: View, axis: Axis) -> str:
+    return "--samples-in " + shlex.quote(f"{view.name}={axis}")
+
+
+def _turned(table: AxisClues) -> View:
+    view = table.view
+    if table.axis and table.axis != (view.samples_in or "rows"):
+        source = view.source.source if isinstance(view.source, Transposed) else Transposed(view.source)
+        view = replace(view, source=source, samples=view.features, features=row_labels(view), numbered_from=None)
+    elif (table.axis, table.reason) == (view.samples_in, view.orientation_reason):
+        return view
+    return tidied(replace(view, samples_in=table.axis, orientation_reason=table.reason))

@@ -1,1 +1,0 @@
-"""The three stages of Algorithm 1, and what passes between them."""

@@ -1,0 +1,88 @@
+"""Stage 3: what is left of each view's signal once the shared directions are taken out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ajive_cli.linalg.decompose import decompose
+from ajive_cli.linalg.dense import EPSILON, GRAM_RANGE, left_singular, orthonormal, outside
+from ajive_cli.linalg.krylov import lanczos
+from ajive_cli.linalg.matrix import Matrix
+from ajive_cli.linalg.source import Array
+from ajive_cli.linalg.tile import Subtract
+from ajive_cli.subspace.signals import Stack
+
+#: In an array of individual ranks: count the singular values above the view's threshold.
+AUTO = -1
+#: Stored vectors from which a full eigendecomposition is the slower way. Such a view is alone in its stack.
+_LANCZOS_FROM = 300
+
+
+@dataclass(frozen=True)
+class Individual:
+    """Û_k for the views of one stack. A view of lower rank than the others has columns of zeros at the end."""
+
+    scores: Array
+    values: Array
+    ranks: Array
+
+
+def individual_parts(stack: Stack, shared: Array, ranks: Array) -> Individual:
+    """Leading left singular vectors of A_k − QQᵀA_k, for the orthonormal Q = `shared` over the stack's samples."""
+    most = int(np.where(ranks == AUTO, stack.rank, ranks).max())
+    if most == 0 or shared.shape[1] == 0:
+        vectors, values = stack.basis[..., :most], stack.spectrum[:, :most]
+    elif stack.matrix is None:
+        vectors, values = _from_summary(stack, shared, int(ranks.max()), most)
+    else:
+        vectors, values = _from_data(stack, stack.matrix, shared, int(ranks[0]), most)
+    ranks = np.where(ranks == AUTO, (values > stack.threshold[:, None]).sum(axis=1), ranks)
+    wanted = np.arange(ranks.max()) < ranks[:, None]
+    vectors = orthonormal(outside(vectors[..., : ranks.max()], shared))
+    return Individual(vectors * wanted[:, None, :], values[:, : ranks.max()] * wanted, ranks)
+
+
+def _from_summary(stack: Stack, shared: Array, rank: int, most: int) -> tuple[Array, Array]:
+    """Work in the coordinates of the stored basis U and of Q's part outside it, where A is diagonal."""
+    basis, spectrum = stack.basis, stack.spectrum[:, : stack.basis.shape[2]]
+    inside, needed = basis.mT @ shared, max(1, stack.rank - shared.shape[1], rank)
+    taken = inside * spectrum[..., None]
+    large = spectrum.shape[1] > max(_LANCZOS_FROM, 8 * most) and stack.rank > 0
+    if large and spectrum[0, most] * GRAM_RANGE > spectrum[0, 0]:
+        right, values = _by_lanczos(spectrum[0], taken[0], stack.threshold[0], rank, most)
+    else:
+        coordinates = np.concatenate([inside, np.linalg.qr(shared - basis @ inside, mode="r")], axis=1)
+        core, diagonal = -coordinates @ taken.mT, np.arange(spectrum.shape[1])
+        core[:, diagonal, diagonal] += spectrum
+        right, values = left_singular(core.mT, exact=needed, keep=most)
+    return outside(basis @ (right * spectrum[..., None]), shared), values[:, :most]
+
+
+def _by_lanczos(spectrum: Array, taken: Array, threshold: float, rank: int, most: int) -> tuple[Array, Array]:
+    """Leading eigenvectors of S² − TTᵀ, which is cheap to apply. Only the wanted ones are converged."""
+    squares = spectrum[:, None] ** 2
+    if rank == AUTO:
+        # By Sylvester's law of inertia, each eigenvalue above 1 here takes one value from above the threshold.
+        lost = (np.linalg.eigvalsh(taken.T @ (taken / (squares - threshold**2))) > 1).sum()
+        rank = int((spectrum > threshold).sum() - lost)
+    start = np.eye(len(spectrum), most + 2)
+    right, values = lanczos(
+        lambda block: squares * block - taken @ (taken.T @ block), len(spectrum), lambda _: rank, start, 1e-10
+    )
+    return right[None, :, :rank], values[None, :rank]
+
+
+def _from_data(stack: Stack, matrix: Matrix, shared: Array, rank: int, most: int) -> tuple[Array, Array]:
+    """Stage 1 again, on the view with the shared part subtracted, from the stored basis's answer."""
+    threshold = stack.threshold[0]
+
+    def wanted(values: Array) -> int:
+        return min(most, int((values > threshold).sum())) if rank == AUTO else rank
+
+    guesses, values = _from_summary(stack, shared, 1, stack.basis.shape[2])
+    start = orthonormal(guesses[0, :, : wanted(values[0]) + 2])
+    rest = matrix.then(Subtract(shared, matrix.transposed_times(shared)))
+    found = decompose(rest, wanted, 4 * GRAM_RANGE * EPSILON * stack.spectrum[0, 0], start=start)
+    count = min(most, found.basis.shape[1])
+    lacking = ((0, 0), (0, most - count))
+    return np.pad(found.basis[:, :count], lacking)[None], np.pad(found.spectrum[None, :count], lacking)
