@@ -26,6 +26,15 @@ def few(labels: Sequence[object], most: int = 3) -> str:
     return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def paste(*words: object) -> str:
     """Words of a command, quoted so that a shell takes them as text."""
     return shlex.join(map(str, words))
+
+
+def locked(path: object) -> DataError:
+    """For an HDF5 file that cannot be opened because a writer holds it."""
+    return DataError(f"{path} is open for writing in another program, such as a notebook. Close it there, or copy it.")

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from scipy.special import stdtr
 
-from ajive_cli.analysis.multiple_testing import benjamini_hochberg
+from ajive_cli.analysis.multiple_testing import false_discovery_rates
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.decompose import Decomposition, nonzero, refine
 from ajive_cli.linalg.dense import EPSILON
@@ -23,7 +23,7 @@ from ajive_cli.model.result import Result, ViewResult
 from ajive_cli.model.summary import ViewSummary
 from ajive_cli.pipeline.alignment import aligned_blocks, block_widths
 from ajive_cli.pipeline.separation import Blueprint, repeat
-from ajive_cli.prepare.prepared import Prepared
+from ajive_cli.prepare.prepared import Member, Prepared
 from ajive_cli.prepare.values import gram_in_survey
 from ajive_cli.runtime import progress, workers
 from ajive_cli.subspace.signals import Signals
@@ -44,10 +44,10 @@ class FeatureTests:
     q: Array
 
 
-def feature_tests(result: Result, views: Sequence[Prepared]) -> Iterator[FeatureTests]:
+def feature_tests(result: Result, views: Sequence[Member]) -> Iterator[FeatureTests]:
     summaries = [_stored_summary(result, view) for view in result.views.values()]
     for index, (part, view) in enumerate(zip(result.views.values(), views, strict=True)):
-        if part.features and part.components:
+        if isinstance(view, Prepared) and part.components:
             progress.begin(f"Testing the features of {part.name}")
             # By name, so that the order of the file's features does not matter.
             folds = np.empty(len(part.features), dtype=int)
@@ -55,13 +55,13 @@ def feature_tests(result: Result, views: Sequence[Prepared]) -> Iterator[Feature
             refit = partial(_left_out_scores, result, summaries, index)
             p = _p_values(view, folds, list(map(refit, _without_each_fold(view, part, folds))), summaries[index])
             p = np.pad(p, ((0, 0), (0, len(part.components) - p.shape[1])), constant_values=np.nan)
-            yield FeatureTests(part, p, np.column_stack([benjamini_hochberg(column) for column in p.T]))
+            yield FeatureTests(part, p, np.column_stack([false_discovery_rates(column) for column in p.T]))
 
 
 def _stored_summary(result: Result, view: ViewResult) -> ViewSummary:
     spectrum = view.spectrum / view.spectrum[0]
-    n_features, centred = result.described(view.name)["n_features"], result.diagnostics["options"]["center"]
-    return ViewSummary(view.signal_basis, spectrum, n_features, float(spectrum @ spectrum), centred, len(spectrum))
+    n_features, space = result.record_of(view.name).n_features, result.space_of(view.name)
+    return ViewSummary(view.signal_basis, spectrum, n_features, float(spectrum @ spectrum), space, len(spectrum))
 
 
 def _without_each_fold(view: Prepared, part: ViewResult, folds: Array) -> list[Decomposition]:
@@ -96,7 +96,7 @@ def _fold_grams(folds: Array, count: int, tile: Tile) -> Array:
 
 def _left_out_scores(result: Result, summaries: Sequence[ViewSummary], index: int, found: Decomposition) -> Array:
     """The view's scores from a fit in which `found` stands for it, turned to face the real ones."""
-    parts, blueprint = list(result.views.values()), Blueprint.of(result)
+    parts, blueprint = list(result.views.values()), Blueprint.of(result.record)
     summaries, ranks, name = (list(summaries), [part.signal_basis.shape[1] for part in parts], parts[index].name)
     widths, whole = block_widths(result, name), summaries[index]
     count = min(found.basis.shape[1], len(found.spectrum), ranks[index])
@@ -109,8 +109,7 @@ def _left_out_scores(result: Result, summaries: Sequence[ViewSummary], index: in
         widths[-1] = 0
     individual_ranks = blueprint.individual_ranks * ((np.arange(len(parts)) == index) | (blueprint.method == "jive"))
     individual_ranks[index] = widths[-1]
-    rows = [None if len(part.rows) == len(result.samples) else part.rows for part in parts]
-    signals = Signals.of(summaries, ranks, len(result.samples), rows)
+    signals = Signals.of(summaries, ranks, result.space)
     if signals.with_signal().n_views < 2:
         blueprint = replace(blueprint, method="ajive")
     blocks = repeat(signals, replace(blueprint, individual_ranks=individual_ranks)).blocks(index)
@@ -126,9 +125,9 @@ def _p_values(view: Prepared, folds: Array, scores: Sequence[Array], summary: Vi
     projections = np.zeros((len(folds), count))
     for columns, part in view.matrix.map(partial(_own_fold_products, folds, np.hstack(list(bases)), len(bases))):
         projections[columns] += part
-    freedom = view.counts - summary.centred - count
+    freedom = view.counts - (summary.space.size - summary.space.dimension) - count
     residual = np.maximum(view.squares - (projections**2).sum(axis=1), EPSILON * view.squares)
-    deviation = np.sqrt(residual / max(len(bases[0]) - summary.centred - count, 1))
+    deviation = np.sqrt(residual / max(summary.space.dimension - count, 1))
     if view.repair:
         # Filling stretched all features by the view's observed share; each one's own share sets its precision.
         deviation *= (1 - view.repair.missing_share) * len(bases[0]) / view.counts

@@ -1,14 +1,14 @@
 """False discovery rates."""
 
 import numpy as np
+from scipy import stats
 
 from ajive_cli.linalg.source import Array
 
 
-def benjamini_hochberg(p: Array) -> Array:
-    """q values; NaN where there is no p."""
-    tested = np.flatnonzero(~np.isnan(p))
-    order = tested[np.argsort(-p[tested])]
-    q = np.full(len(p), np.nan)
-    q[order] = np.minimum.accumulate(p[order] * len(order) / np.arange(len(order), 0, -1))
+def false_discovery_rates(p: Array) -> Array:
+    """Benjamini and Hochberg's q values; NaN where there is no p."""
+    tested, q = ~np.isnan(p), np.full(len(p), np.nan)
+    if tested.any():
+        q[tested] = stats.false_discovery_control(p[tested])
     return q

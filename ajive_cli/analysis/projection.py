@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from ajive_cli.analysis.scale_check import check_scale
 from ajive_cli.errors import DataError, few
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.omissions import Omission
+from ajive_cli.model.record import ViewRecord
 from ajive_cli.model.result import Result, ViewResult
 from ajive_cli.model.view import View
-from ajive_cli.pipeline.gaps import Fill
 from ajive_cli.prepare.cells import naming_cells
-from ajive_cli.prepare.cohort import matched_matrix
-from ajive_cli.prepare.survey import Standardise, survey
-from ajive_cli.prepare.transforms import OVER_WHOLE_SAMPLES
-from ajive_cli.prepare.values import LEAST_SAMPLE_SHARE, feature_names, picked, transformed
+from ajive_cli.prepare.filling import Fill, signal_share
+from ajive_cli.prepare.recipe import Recipe
+from ajive_cli.prepare.survey import survey
+from ajive_cli.prepare.values import LEAST_SAMPLE_SHARE
+from ajive_cli.readers.labels import feature_names, picked
 from ajive_cli.samples.matching import Matching
 
 MOST_LACKING_SHARE = 0.2
@@ -36,11 +38,12 @@ class Projection:
 
 def projected(result: Result, views: Sequence[View], matching: Matching) -> Projection:
     """`views` bear the names of the fit's views. Each sample is scored from the views that hold it."""
-    weights = np.array([result.described(view.name)["weight"] for view in views])
+    weights = np.array([result.record_of(view.name).weight for view in views])
     sums = np.zeros((len(matching.samples), result.joint_rank))
     held, lacking = np.zeros((len(matching.samples), len(views)), dtype=bool), {}
     for index, view in enumerate(views):
-        matrix, rows = matched_matrix(view, matching, index)
+        order, rows = matching.rows_of(index)
+        matrix = Matrix.of(view.source, order)
         rows = np.arange(len(held)) if rows is None else rows
         own, usable, lacking[view.name] = _own_scores(result, view, matrix, picked(matching.samples, rows))
         sums[rows[usable]] += weights[index] * own[usable]
@@ -69,30 +72,34 @@ def _calibrated(result: Result, parts: Sequence[ViewResult], weights: Array, mea
 
 def _own_scores(result: Result, view: View, matrix: Matrix, samples: Sequence[str]) -> tuple[Array, Array, list[str]]:
     """The view's own joint scores, which samples have values enough for them, and the features that it lacks."""
-    part, record, names = result.views[view.name], result.described(view.name), feature_names(view)
-    known, places, lacking = _matched_features(view, part, record)
+    part, record = result.views[view.name], result.record_of(view.name)
+    recipe = Recipe.restored(part.recipe)
+    known, places, lacking = _matched_features(view, part, record, recipe)
     fitted = places[places >= 0]
-    learnt = part.transform_weights[places] if len(part.transform_weights) else None
     # Totals are taken over the features that the training samples had, whether they were fitted or not.
-    with naming_cells(view.place, samples, picked(names, known)):
-        matrix = transformed(matrix.with_columns(known), record["transform"], learnt)[0]
+    with naming_cells(view.place, samples, picked(feature_names(view), known)):
+        matrix = matrix.with_columns(known)
         gaps = survey(matrix).gaps
-    matrix = matrix.with_columns(np.flatnonzero(places >= 0)).then(Standardise(part.centre[fitted], part.scale[fitted]))
-    if gaps.any() and len(fitted) < len(known):
-        gaps = survey(matrix).gaps
+        if gaps.any() and len(fitted) < len(known):
+            gaps = survey(matrix.with_columns(np.flatnonzero(places >= 0))).gaps
+        matrix = recipe.apply(matrix, places)
+    named = picked(feature_names(view), known if recipe.whole_samples else known[places >= 0])
+    with naming_cells(view.place, samples, named):
+        check_scale(view.place, matrix, gaps, fitted, part, record)
     absent = np.setdiff1d(np.arange(len(part.features)), fitted)
     gappy = bool(gaps.any() or len(part.outlier_limits))
     if gappy or len(absent):
-        scores = _through_gaps(matrix, part, fitted, absent, record["noise_sd"], gappy)
+        scores = _through_gaps(matrix, part, fitted, absent, record.noise_sd, gappy)
     else:
         scores = matrix.times(part.projection[fitted])
     return scores + part.offset, len(fitted) - gaps >= LEAST_SAMPLE_SHARE * len(part.features), lacking
 
 
-def _matched_features(view: View, part: ViewResult, record: dict[str, Any]) -> tuple[Array, Array, list[str]]:
+def _matched_features(
+    view: View, part: ViewResult, record: ViewRecord, recipe: Recipe
+) -> tuple[Array, Array, list[str]]:
     """The new view's columns that the training view had; their places among the fitted, or −1; what it lacks."""
-    entries = (entry for entry in record["left_out"] if entry["kind"] == "feature")
-    left_out = {label: entry["reason"] for entry in entries for label in entry["labels"]}
+    left_out = {label: entry.cause for entry in record.left_out if entry.kind == "feature" for label in entry.labels}
     places = dict.fromkeys(left_out, -1) | {name: place for place, name in enumerate(part.features)}
     names = part.features if view.features is None and not left_out else feature_names(view)
     if view.features is None and view.source.layout.shape[1] != len(places):
@@ -101,8 +108,8 @@ def _matched_features(view: View, part: ViewResult, record: dict[str, Any]) -> t
             f"{part.name!r}, in their order; it has {view.source.layout.shape[1]:,}."
         )
     needs, present = [list(part.features)], set(names)
-    if record["transform"] in OVER_WHOLE_SAMPLES:
-        needs.append([*part.features, *(label for label, reason in left_out.items() if reason != "constant")])
+    if recipe.whole_samples:
+        needs.append([*part.features, *(label for label, cause in left_out.items() if cause != Omission.CONSTANT)])
     for needed in needs:
         lacking = [name for name in needed if name not in present]
         if len(lacking) > MOST_LACKING_SHARE * len(needed):
@@ -118,7 +125,7 @@ def _matched_features(view: View, part: ViewResult, record: dict[str, Any]) -> t
 def _through_gaps(matrix: Matrix, part: ViewResult, fitted: Array, absent: Array, noise: float, gappy: bool) -> Array:
     """Predict what a sample lacks from the fit's loadings and what it has, then score the completed sample."""
     directions, strengths, _ = np.linalg.svd(part.loadings, full_matrices=False)
-    shrinkage = np.maximum(0, 1 - (noise / np.maximum(strengths, 1e-300)) ** 2 * len(part.rows))
+    shrinkage = signal_share((strengths / part.spectrum[0]) ** 2, (noise / part.spectrum[0]) ** 2 * len(part.rows))
     seen, unseen = directions[fitted], directions[absent]
     limits = part.outlier_limits[fitted] / part.scale[fitted] if len(part.outlier_limits) else None
     matrix, fit = (matrix.filled() if gappy else matrix).cached(), np.zeros((matrix.shape[0], len(strengths)))

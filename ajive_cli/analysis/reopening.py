@@ -8,26 +8,30 @@ from typing import Any
 
 from ajive_cli.errors import DataError, UsageError, few
 from ajive_cli.linalg.budget import Budget
+from ajive_cli.model.json_form import text_path
+from ajive_cli.model.record import InputRecord
 from ajive_cli.model.result import Result
-from ajive_cli.model.view import View
-from ajive_cli.options.groups import Options, ReadOptions
+from ajive_cli.model.view import Input, View
+from ajive_cli.options.groups import ReadOptions
 from ajive_cli.pipeline.reading import oriented, read
 from ajive_cli.pipeline.repair import repair_views
 from ajive_cli.prepare.cohort import prepare_cohort
 from ajive_cli.prepare.fingerprint import same_data
-from ajive_cli.prepare.prepared import Prepared
+from ajive_cli.prepare.prepared import Member
 from ajive_cli.ranks.requests import requests
 from ajive_cli.readers import Spec
+from ajive_cli.readers.spec import STDIN
 
 
-def reopened(result: Result, inputs: Any, budget: Budget, repair: bool) -> Sequence[Prepared]:
+def reopened(result: Result, inputs: Any, budget: Budget, repair: bool) -> Sequence[Member]:
     """The fitted views, prepared as they were, from `inputs` or else from the recorded paths."""
-    names, records = list(result.views), {view["name"]: view["input"] for view in result.diagnostics["views"]}
-    recorded = result.diagnostics["options"] | {"truth": None, "method": "ajive"}
-    options = Options.taken_from(recorded | {"keep": result.samples if recorded["keep"] else None})
+    names, options = list(result.views), result.record.options
+    records = {view.name: view.input for view in result.record.views}
+    if options.samples.keep is not None:
+        options = replace(options, samples=replace(options.samples, keep=result.samples))
     if inputs is None:
         views = read([_recorded_spec(name, record) for name, record in records.items()], budget)
-        samples_in = {name: record["samples_in"] for name, record in records.items() if record["samples_in"]}
+        samples_in = {name: record.samples_in for name, record in records.items() if record.samples_in}
         views = oriented(views, replace(options.read, samples_in=samples_in))
     else:
         views = sorted(renamed(result, read(inputs, budget)), key=lambda view: names.index(view.name))
@@ -36,13 +40,13 @@ def reopened(result: Result, inputs: Any, budget: Budget, repair: bool) -> Seque
                 f"The fit has {len(names)} views ({few(names, 8)}), and {len(views)} were given. Give all."
             )
         views = oriented(views, options.read, known_features=known_features(result))
-    ranks = [view["signal_rank"] for view in result.diagnostics["views"]]
-    cohort = prepare_cohort(views, options, partial(budget.allow, ranks=ranks), grams=False)
-    for view in cohort.views:
-        if not same_data(records[view.view.name]["fingerprint"], view.fingerprint):
+    ranks = [view.signal_rank for view in result.record.views]
+    cohort = prepare_cohort(views, options, partial(budget.allow, all_ranks=ranks), grams=False)
+    for member in cohort.views:
+        if not same_data(records[member.view.name].fingerprint, member.fingerprint):
             raise DataError(
-                f"{view.view.place} is not the data that was fitted as {view.view.name!r}: its fingerprint differs. "
-                "Name the original files after RESULT, or fit again."
+                f"{member.view.place} is not the data that was fitted as {member.view.name!r}: its fingerprint "
+                "differs. Name the original files after RESULT, or fit again."
             )
     asked = requests(options.ranks, names, options.method.partial)
     return repair_views(cohort.views, asked, options) if repair else cohort.views
@@ -50,7 +54,7 @@ def reopened(result: Result, inputs: Any, budget: Budget, repair: bool) -> Seque
 
 def new_views(result: Result, inputs: Any, options: ReadOptions, budget: Budget) -> list[View]:
     """New samples of some of the fitted views, under those views' names."""
-    if result.diagnostics["method"] == "oracle":
+    if result.record.method == "oracle":
         raise UsageError("A fit by --method oracle rests on the truth, and cannot score new samples.")
     if result.joint_rank == 0:
         raise DataError("The fit has joint rank 0: there are no joint scores to give new samples.")
@@ -58,22 +62,24 @@ def new_views(result: Result, inputs: Any, options: ReadOptions, budget: Budget)
     views = renamed(result, given)
     aliases = {old.name: new.name for old, new in zip(given, views, strict=True)}
     samples_in = {aliases.get(name, name): axis for name, axis in (options.samples_in or {}).items()}
-    views = oriented(views, replace(options, samples_in=samples_in), known_features=known_features(result))
-    for view in views:
-        if view.summary or not result.views[view.name].features:
+    usable = []
+    for view in oriented(views, replace(options, samples_in=samples_in), known_features=known_features(result)):
+        if not isinstance(view, View) or result.record_of(view.name).input.is_summary:
             raise DataError(
                 f"{view.place}: new samples need data, and a view that was fitted from data, not a summary."
             )
-    if usable := [view for view in views if result.views[view.name].projection.shape[1]]:
-        return usable
-    raise DataError(f"{few([view.name for view in views])} had no signal in the fit. Give one of its other views.")
+        if result.views[view.name].projection.shape[1]:
+            usable.append(view)
+    if not usable:
+        raise DataError(f"{few([view.name for view in views])} had no signal in the fit. Give one of its other views.")
+    return usable
 
 
 def known_features(result: Result) -> dict[str, Sequence[str]]:
     return {name: view.features for name, view in result.views.items()}
 
 
-def renamed(result: Result, views: Sequence[View]) -> list[View]:
+def renamed(result: Result, views: Sequence[Input]) -> list[Input]:
     """Each view under the name of the fitted one that it stands for: by name, by its features, or by place."""
     names = list(result.views)
     chosen = [view.name if view.name in result.views else _by_features(result, view) for view in views]
@@ -87,16 +93,16 @@ def renamed(result: Result, views: Sequence[View]) -> list[View]:
     return [replace(view, name=name) for view, name in zip(views, chosen, strict=True) if name]
 
 
-def _by_features(result: Result, view: View) -> str | None:
+def _by_features(result: Result, view: Input) -> str | None:
     labels = {*(view.features or ()), *(view.samples or ())}
     fitted = known_features(result).items()
     holding = [name for name, features in fitted if features and len(labels.intersection(features)) > len(features) / 2]
     return holding[0] if len(holding) == 1 else None
 
 
-def _recorded_spec(name: str, record: dict[str, Any]) -> Spec:
-    path = record["path"]
-    if path in (None, "-") or path.startswith(("/dev/", "/proc/")):
+def _recorded_spec(name: str, record: InputRecord) -> Spec:
+    path = record.path and text_path(record.path)
+    if path is None or path == STDIN or path.startswith(("/dev/", "/proc/")):
         raise DataError(
             f"View {name!r} came from memory or a pipe, and a result holds no raw values. Give the views again."
         )
@@ -104,4 +110,4 @@ def _recorded_spec(name: str, record: dict[str, Any]) -> Spec:
         raise DataError(
             f"{path}, which was fitted as {name!r}, is no longer there. Name the views' files after RESULT."
         )
-    return Spec(name, path, record["key"])
+    return Spec(name, path, record.key)

@@ -1,13 +1,17 @@
 """What the public functions take."""
 
 import os
+import sys
+import traceback
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ajive_cli.errors import DataError, UsageError, few
+from ajive_cli.errors import DataError, Notice, UsageError, few
 from ajive_cli.linalg.budget import Budget
+from ajive_cli.model.json_form import text_path
 from ajive_cli.model.result import Result
 from ajive_cli.options.groups import Resources
 from ajive_cli.readers.spec import parse_spec
@@ -44,6 +48,15 @@ def running(resources: Resources) -> Iterator[Budget]:
         yield Budget(limit, threads)
 
 
+def notify(*messages: str) -> None:
+    """Warn at the line of the caller's that called into this package."""
+    frames = enumerate(frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    outside = (depth for depth, frame in frames if not frame.f_globals.get("__name__", "").startswith("ajive_cli"))
+    level = 1 + next(outside, 0)
+    for message in messages:
+        warnings.warn(message, Notice, stacklevel=level)
+
+
 def as_result(result: Result | PathLike) -> Result:
     return result if isinstance(result, Result) else read_result(result)
 
@@ -59,7 +72,7 @@ def refuse_inputs(target: Path, *inputs: Any) -> None:
 def input_paths(item: Any) -> list[Path]:
     """The files that arguments name, or that the views of a Result came from."""
     if isinstance(item, Result):
-        return [Path(path) for view in item.diagnostics["views"] if (path := view["input"]["path"])]
+        return [Path(text_path(view.input.path)) for view in item.record.views if view.input.path]
     if isinstance(item, dict | list | tuple):
         return [path for part in (item.values() if isinstance(item, dict) else item) for path in input_paths(part)]
     return [Path(parse_spec(os.fspath(item)).path)] if isinstance(item, str | os.PathLike) else []

@@ -1,7 +1,6 @@
 """From a fit to a finding. Each function takes a Result or the path of one."""
 
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,13 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ajive_cli.analysis.reopening import new_views, reopened
-from ajive_cli.api.arguments import PathLike, as_result, last_of, refuse_inputs, running
-from ajive_cli.errors import DataError, Notice, UsageError, few
+from ajive_cli.api.arguments import PathLike, as_result, last_of, notify, refuse_inputs, running
+from ajive_cli.errors import DataError, UsageError, counted, few
 from ajive_cli.model.result import Result, numbered
-from ajive_cli.options.groups import ReadOptions
-from ajive_cli.output.csv_text import Table, file_name
-from ajive_cli.output.folder import REPORT
-from ajive_cli.output.narrative import counted
+from ajive_cli.options.groups import ReadOptions, Resources
+from ajive_cli.output import matrices
+from ajive_cli.output.csv_text import Table, file_name, table_mark
+from ajive_cli.output.export import FILE_FORMATS
+from ajive_cli.output.notes import MATCHED_BY_POSITION, respelling
+from ajive_cli.output.ownership import REPORT, REPORT_MARK
+from ajive_cli.prepare.prepared import Prepared
 from ajive_cli.readers import read_annotations
 from ajive_cli.samples.annotations import Covariate, lined_up
 from ajive_cli.samples.matching import match_samples
@@ -26,14 +28,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FEATURE_COLUMNS = ("view", "feature", "component", "loading", "p", "q")
-#: What each format is called unless the user says otherwise.
-EXPORTS = {
-    "h5mu": "ajive.h5mu",
-    "h5ad": "ajive.h5ad",
-    "scores": "ajive_own_joint_scores.csv",
-    "multiqc": "ajive_mqc.json",
-    "matrices": "ajive_matrices",
-}
+ASSOCIATIONS_MARK = table_mark(("component", "covariate", "test", "effect", "p", "q"))
+FEATURES_MARK = table_mark(FEATURE_COLUMNS)
+PROJECTION_MARK = table_mark(("sample",), then_joint_scores=True)
+_MATRICES, _MATRICES_FOLDER = "matrices", "ajive_matrices"
 
 
 def associate(result: Result | PathLike, table: Any, *, id_pattern: str | None = None) -> "pd.DataFrame":
@@ -65,6 +63,7 @@ def report(
     force: bool = False,
 ) -> Path:
     """Write one offline HTML page, by default into the result folder, and each figure into `figures`."""
+    from ajive_cli.output.plotting import SVG_MARK
     from ajive_cli.output.report import render
 
     loaded, colours = as_result(result), [color_by] if isinstance(color_by, str) else color_by
@@ -74,11 +73,15 @@ def report(
     target = home / REPORT if out is None else Path(out)
     refuse_inputs(target, loaded, result, annotations)
     with ExitStack() as writing:
-        path = writing.enter_context(whole_file(target, force or (out is None and not isinstance(result, Result))))
+        path = writing.enter_context(
+            whole_file(target, force or (out is None and not isinstance(result, Result)), REPORT_MARK)
+        )
         rendered = render(loaded, _covariates(loaded, annotations, id_pattern), colours)
         path.write_bytes(rendered.page)
         if figures is not None:
-            scratch = writing.enter_context(whole_files(Path(figures), rendered.figures, force))
+            scratch = writing.enter_context(
+                whole_files(Path(figures), dict.fromkeys(rendered.figures, SVG_MARK), force)
+            )
             for name, svg in rendered.figures.items():
                 (scratch / name).write_bytes(svg)
     return target
@@ -91,30 +94,37 @@ def export(
     out: PathLike | None = None,
     format: str | None = None,
     annotations: Any = None,
+    id_pattern: str | None = None,
     force: bool = False,
     **options: Any,
 ) -> Path:
     """Write a result as h5mu, h5ad, scores, multiqc or matrices; by default, what `out`'s extension says."""
-    from ajive_cli.output.export import FILE_WRITERS, write_matrices
-
     loaded, resources, format = as_result(result), last_of(options), _export_format(format, out)
-    target = Path(EXPORTS[format] if out is None else out)
-    if annotations is not None and format not in ("h5mu", "h5ad"):
+    kind = FILE_FORMATS.get(format)
+    if annotations is not None and not (kind and kind.takes_annotations):
         raise UsageError(f"--annotations go into an AnnData's obs, and --format {format} has none.")
-    if format != "matrices":
-        if views is not None:
-            raise UsageError(f"--format {format} needs no data: name views only with --format matrices.")
-        refuse_inputs(target, loaded, result, annotations)
-        with whole_file(target, force) as path:
-            FILE_WRITERS[format](path, loaded, _covariates(loaded, annotations, None))
+    if kind is None:
+        target = Path(_MATRICES_FOLDER if out is None else out)
+        _export_matrices(loaded, views, target, force, resources, inputs=(loaded, result, views))
         return target
-    names = {name: f"{file_name(name)}.h5" for name in _views_with_data(loaded)}
-    with whole_files(target, names.values(), force) as scratch, running(resources) as budget:
-        for view in reopened(loaded, views, budget, repair=False):
-            if name := names.get(view.view.name):
-                refuse_inputs(target / name, loaded, result, view.view.path)
-                write_matrices(scratch / name, loaded, view)
+    if views is not None:
+        raise UsageError(f"--format {format} needs no data: name views only with --format matrices.")
+    target = Path(kind.default_name if out is None else out)
+    refuse_inputs(target, loaded, result, annotations)
+    with whole_file(target, force, kind.mark) as path:
+        kind.write(path, loaded, _covariates(loaded, annotations, id_pattern))
     return target
+
+
+def _export_matrices(result: Result, views: Any, target: Path, force: bool, resources: Resources, inputs: Any) -> None:
+    names = {name: f"{file_name(name)}.h5" for name in _views_with_data(result)}
+    for name in names.values():
+        refuse_inputs(target / name, inputs)
+    marks = dict.fromkeys(names.values(), matrices.MARK)
+    with whole_files(target, marks, force) as scratch, running(resources) as budget:
+        for member in reopened(result, views, budget, repair=False):
+            if isinstance(member, Prepared):
+                matrices.write_matrices(scratch / names[member.view.name], result, member)
 
 
 def association_table(result: Result | PathLike, table: Any, id_pattern: str | None) -> Table:
@@ -123,9 +133,9 @@ def association_table(result: Result | PathLike, table: Any, id_pattern: str | N
     loaded = as_result(result)
     found = associations(loaded, _covariates(loaded, table, id_pattern))
     if found.skipped and len(found.table["p"]):
-        _notice(f"Not tested, being constant, nearly empty or an identifier: {few(found.skipped, 6)}.")
+        notify(f"Not tested, being constant, nearly empty or an identifier: {few(found.skipped, 6)}.")
     elif not len(found.table["p"]):
-        _notice("Nothing could be tested: the fit has no components, or the table has only constants and identifiers.")
+        notify("Nothing could be tested: the fit has no components, or the table has only constants and identifiers.")
     return found.table
 
 
@@ -134,7 +144,7 @@ def feature_tables(result: Result | PathLike, views: Any, **options: Any) -> Ite
     from ajive_cli.analysis.feature_tests import feature_tests
 
     loaded = as_result(result)
-    if loaded.diagnostics["method"] == "oracle":
+    if loaded.record.method == "oracle":
         raise UsageError("Features cannot be tested on a fit by --method oracle, which rests on the truth.")
     _views_with_data(loaded)
     with running(last_of(options)) as budget:
@@ -151,16 +161,20 @@ def projection_table(result: Result | PathLike, views: Any, **options: Any) -> T
 
     loaded = as_result(result)
     reading = ReadOptions.taken_from(options)
-    pattern = reading.id_pattern or loaded.diagnostics["options"]["id_pattern"]
+    pattern = reading.id_pattern or loaded.record.options.read.id_pattern
     with running(last_of(options)) as budget:
         new = new_views(loaded, views, ReadOptions(reading.samples_in, pattern), budget)
-        found = projected(loaded, new, match_samples(new, union=True, id_pattern=pattern))
+        matching = match_samples(new, union=True, id_pattern=pattern)
+        found = projected(loaded, new, matching)
+    if matching.by_position and len(new) > 1:
+        notify(MATCHED_BY_POSITION)
+    notify(*(respelling(view.name, own) for view, own in zip(new, matching.respelt, strict=True) if own))
     for name, labels in found.lacking.items():
-        _notice(f"{name}: the new data lacks {counted(len(labels), 'feature')}: {few(labels)}.")
+        notify(f"{name}: the new data lacks {counted(len(labels), 'feature')}: {few(labels)}.")
     if found.incomplete:
-        _notice(f"Not in every view given, and scored from those that hold them: {few(found.incomplete)}.")
+        notify(f"Not in every view given, and scored from those that hold them: {few(found.incomplete)}.")
     if empty := [found.samples[row] for row in np.flatnonzero(np.isnan(found.scores[:, 0])).tolist()]:
-        _notice(f"Too few values to score: {few(empty)}.")
+        notify(f"Too few values to score: {few(empty)}.")
     return {"sample": found.samples, **dict(zip(numbered("joint", loaded.joint_rank), found.scores.T, strict=True))}
 
 
@@ -170,10 +184,14 @@ def _covariates(result: Result, table: Any, id_pattern: str | None) -> Sequence[
     place = os.fspath(table) if isinstance(table, str | os.PathLike) else "the annotation table"
     found = lined_up(result, read_annotations(table), place, ReadOptions(id_pattern=id_pattern).id_pattern)
     if found.unmatched:
-        _notice(f"{place} lacks {counted(len(found.unmatched), 'sample')} of the fit: {few(found.unmatched)}.")
+        notify(f"{place} lacks {counted(len(found.unmatched), 'sample')} of the fit: {few(found.unmatched)}.")
+    if found.respelt:
+        notify(respelling(place, found.respelt))
     for covariate in found.covariates:
+        if covariate.respelt:
+            notify(respelling(f"{place}, column {covariate.name!r}", covariate.respelt, "value"))
         if covariate.strays:
-            _notice(f"{place}: {few(covariate.strays)} among the numbers of {covariate.name!r} counts as unknown.")
+            notify(f"{place}: {few(covariate.strays)} among the numbers of {covariate.name!r} counts as unknown.")
     return found.covariates
 
 
@@ -182,21 +200,17 @@ def _views_with_data(result: Result) -> list[str]:
     if not names:
         raise DataError("Every view of this fit was a summary, and this needs the data. Fit again with a view's data.")
     if len(names) < len(result.views):
-        _notice(f"Left out, being summaries: {few([name for name in result.views if name not in names])}.")
+        notify(f"Left out, being summaries: {few([name for name in result.views if name not in names])}.")
     return names
 
 
 def _export_format(format: str | None, out: PathLike | None) -> str:
-    suffixes = {Path(name).suffix: kind for kind, name in EXPORTS.items()}
+    suffixes = {Path(kind.default_name).suffix: name for name, kind in FILE_FORMATS.items()} | {"": _MATRICES}
     chosen = format or ("h5mu" if out is None else suffixes.get(Path(out).suffix))
-    if chosen not in EXPORTS:
+    if chosen not in suffixes.values():
         cause = f"--format {format} is unknown" if format else f"{out} has no extension that names a format"
-        raise UsageError(f"{cause}. Give --format {'|'.join(EXPORTS)}.")
-    return chosen
-
-
-def _notice(message: str) -> None:
-    warnings.warn(message, Notice, stacklevel=4)
+        raise UsageError(f"{cause}. Give --format {'|'.join(suffixes.values())}.")
+    return str(chosen)
 
 
 def _frame(table: Table) -> "pd.DataFrame":

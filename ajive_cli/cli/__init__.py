@@ -17,6 +17,7 @@ from ajive_cli.cli import (
     report,
     simulate,
     summarize,
+    terminal,
 )
 from ajive_cli.version import __version__
 
@@ -69,4 +70,5 @@ def application() -> typer.Typer:
 def main() -> None:
     # Start-up and labels make very many objects and no cycles, so the usual rate of collection only costs time.
     gc.set_threshold(200_000)
+    terminal.open_streams()
     application()(prog_name="ajive")

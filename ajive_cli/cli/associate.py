@@ -23,5 +23,5 @@ def associate(
     from ajive_cli.api import findings
     from ajive_cli.output.csv_text import table_text
 
-    with terminal.table_output(out, force, result, [table]) as (loaded, write):
+    with terminal.table_output(out, force, result, [table], findings.ASSOCIATIONS_MARK) as (loaded, write):
         write(table_text(findings.association_table(loaded, table, options.get("id_pattern"))))

@@ -27,7 +27,7 @@ Annotations = Annotated[
     str | None,
     typer.Option("--annotations", metavar="TABLE", help="A table about the samples, or an AnnData for its obs."),
 ]
-Force = Annotated[bool, typer.Option("--force", help="Replace earlier output.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace this command's earlier output.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no summary and no progress.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 _Debug = Annotated[bool, typer.Option("--debug", help="Show a traceback with an error.")]

@@ -7,7 +7,7 @@ import typer
 
 from ajive_cli.cli import terminal
 from ajive_cli.cli.declaring import Annotations, Force, ResultPath, ViewsAgain, command
-from ajive_cli.options.groups import Resources
+from ajive_cli.options.groups import ReadOptions, Resources
 
 _Format = Annotated[
     str | None,
@@ -20,7 +20,7 @@ _Format = Annotated[
 ]
 
 
-@command(Resources)
+@command(ReadOptions, Resources, without=("samples_in",))
 def export(
     result: ResultPath,
     views: ViewsAgain = None,

@@ -16,6 +16,6 @@ def features(
     from ajive_cli.api import findings
     from ajive_cli.output.csv_text import header, table_rows
 
-    with terminal.table_output(out, force, result, views or []) as (loaded, write):
+    with terminal.table_output(out, force, result, views or [], findings.FEATURES_MARK) as (loaded, write):
         tables = findings.feature_tables(loaded, views or None, **options)
         write(chain([header(findings.FEATURE_COLUMNS)], chain.from_iterable(map(table_rows, tables))))

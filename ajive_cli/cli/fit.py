@@ -1,7 +1,7 @@
 """ajive fit"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,6 +16,9 @@ from ajive_cli.options.groups import (
     Seed,
     ValueOptions,
 )
+
+if TYPE_CHECKING:
+    from ajive_cli.model.record import Record, ViewRecord
 
 
 @command(RankOptions, MethodOptions, Seed, ReadOptions, SampleOptions, ValueOptions, Resources)
@@ -34,40 +37,48 @@ def fit(
     """Choose ranks, run AJIVE, and write the result folder."""
     from ajive_cli.api import fitting
 
-    result = fitting.fit(views, out=out, force=force, tables=not no_tables, report=report, **options)
+    result = fitting.fit_quietly(views, out, force, not no_tables, report, options)
     if json:
         terminal.write_json(result.diagnostics)
     elif not quiet:
-        _show_summary(result.diagnostics, out)
+        _show_summary(result.record, out)
 
 
-def _show_summary(record: dict[str, Any], out: Path) -> None:
+def _show_summary(record: "Record", out: Path) -> None:
     from ajive_cli.output import narrative
+    from ajive_cli.output.notes import notes
 
     console = terminal.console()
     console.print(narrative.headline(record), style="bold")
     for sentence in narrative.partly_shared(record):
         console.print(sentence)
     console.print()
-    parts = ("joint", *["partial"] * bool(record.get("partial")), "individual", "residual")
+    parts = ("joint", *(["partial"] if record.partial else []), "individual", "residual")
     header = ("view", "features", "signal\nrank", "individual\nrank", *(f"{part}\nvariance" for part in parts))
-    terminal.show_table(console, (*header, "noise\nsd", "SNR"), [_row(view, parts) for view in record["views"]])
+    terminal.show_table(console, (*header, "noise\nsd", "SNR"), [_row(view, parts) for view in record.views])
     console.print()
-    if any(view["individual_rank"] for view in record["views"]):
+    if any(view.individual_rank for view in record.views):
         console.print(
-            f"Misalignment of the individual parts: θ = {record['theta']:.3g} (near 0, they pass for joint ones)."
+            f"Misalignment of the individual parts: θ = {record.theta:.3g} (near 0, they pass for joint ones)."
         )
     for sentence in narrative.trust(record):
         console.print(sentence)
-    for sentence in narrative.notes(record):
+    for sentence in notes(record):
         console.print(f"Note: {sentence}", style="yellow")
     for sentence in narrative.orientations(record)[: terminal.MOST_ROWS]:
         console.print(sentence, style="dim")
     console.print(f"Wrote {out}", style="dim")
 
 
-def _row(view: dict[str, Any], parts: tuple[str, ...]) -> tuple[object, ...]:
-    shares = (f"{view['variance'].get(part, 0):.1%}" for part in parts)
-    ratio = "-" if view["signal_to_noise"] is None else f"{view['signal_to_noise']:.3g}"
-    ranks = view["signal_rank"], view["individual_rank"]
-    return (view["name"], f"{view['n_features']:,}", *ranks, *shares, f"{view['noise_sd']:.3g}", ratio)
+def _row(view: "ViewRecord", parts: tuple[str, ...]) -> tuple[object, ...]:
+    shares = (f"{view.variance.parts.get(part, 0):.1%}" for part in parts)
+    ratio = "-" if view.signal_to_noise is None else f"{view.signal_to_noise:.3g}"
+    return (
+        view.name,
+        f"{view.n_features:,}",
+        view.signal_rank,
+        view.individual_rank,
+        *shares,
+        f"{view.noise_sd:.3g}",
+        ratio,
+    )

@@ -17,11 +17,12 @@ _SharedIds = Annotated[bool, typer.Option("--shared-ids", help="Print the ids th
 def inspect(views: Views, json: Json = False, shared_ids: _SharedIds = False, **options: Any) -> None:
     """Show what files hold, and how they would be read."""
     from ajive_cli.api import fitting
+    from ajive_cli.model.formulas import escaped
 
     if shared_ids and json:
         raise UsageError("--shared-ids prints one id a line, not JSON. Give one of the two options.")
     if shared_ids:
-        terminal.write(f"{sample}\n".encode() for sample in fitting.shared_ids(views, **options))
+        terminal.write(f"{escaped(sample)}\n".encode() for sample in fitting.shared_ids(views, **options))
     elif json:
         terminal.write_json(fitting.inspect(views, **options))
     else:

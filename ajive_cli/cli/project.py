@@ -13,5 +13,5 @@ def project(result: ResultPath, views: Views, out: TableOut = None, force: Force
     from ajive_cli.api import findings
     from ajive_cli.output.csv_text import table_text
 
-    with terminal.table_output(out, force, result, views) as (loaded, write):
+    with terminal.table_output(out, force, result, views, findings.PROJECTION_MARK) as (loaded, write):
         write(table_text(findings.projection_table(loaded, views, **options)))

@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from ajive_cli.cli.terminal import progress_shown
+from ajive_cli.cli import watchdog
+from ajive_cli.cli.terminal import discard, progress_shown, tell
 from ajive_cli.errors import AjiveError, Notice, UsageError
+from ajive_cli.runtime.machine import usable_cpus
 
 _BAD_DATA, _BAD_USAGE, _INTERRUPTED = 1, 2, 130
 
@@ -17,14 +19,14 @@ _BAD_DATA, _BAD_USAGE, _INTERRUPTED = 1, 2, 130
 @contextmanager
 def guarded(debug: bool, quiet: bool) -> Iterator[None]:
     signal.signal(signal.SIGTERM, _terminate)
+    watchdog.start()
     warnings.showwarning = _show_warning
     try:
         with progress_shown(not quiet):
             yield
         sys.stdout.flush()
     except BrokenPipeError:
-        # The reader has all that it wanted. Python would try to flush once more on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)  # The reader has all that it wanted.
     except (Exception, KeyboardInterrupt) as failure:
         if debug:
             raise
@@ -33,13 +35,15 @@ def guarded(debug: bool, quiet: bool) -> Iterator[None]:
 
 def cap_library_threads(threads: str | None) -> None:
     """These libraries size their pools when they are imported, which has not happened yet."""
-    if threads and threads.isascii() and threads.isdigit() and int(threads) > 0:
-        os.environ.update(dict.fromkeys(("OPENBLAS_NUM_THREADS", "ZARR_THREADING__MAX_WORKERS"), str(int(threads))))
+    count = int(threads) if threads and threads.isascii() and threads.isdigit() else 0
+    os.environ.update(
+        dict.fromkeys(("OPENBLAS_NUM_THREADS", "ZARR_THREADING__MAX_WORKERS"), str(count or usable_cpus()))
+    )
 
 
 def _fail(failure: BaseException) -> NoReturn:
     if isinstance(failure, KeyboardInterrupt):
-        print("Interrupted.", file=sys.stderr)
+        tell("Interrupted.")
         sys.exit(_INTERRUPTED)
     if isinstance(failure, AjiveError | OSError):
         message = str(failure)
@@ -47,8 +51,8 @@ def _fail(failure: BaseException) -> NoReturn:
         message = "out of memory. Give --memory what this job may really use, and ajive will keep to it or say why not."
     else:
         message = f"unexpected {type(failure).__name__}: {failure}. Please report this, with the output of --debug."
-    print(f"Error: {message}", file=sys.stderr)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    tell(f"Error: {message}")
+    discard(sys.stdout)
     sys.exit(_BAD_USAGE if isinstance(failure, UsageError) else _BAD_DATA)
 
 
@@ -58,4 +62,4 @@ def _terminate(number: int, frame: Any) -> NoReturn:
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *where: Any, **ignored: Any) -> None:
-    print(f"{'Note' if category is Notice else 'Warning'}: {message}", file=sys.stderr)
+    tell(f"{'Note' if category is Notice else 'Warning'}: {message}")

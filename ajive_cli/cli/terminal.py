@@ -1,25 +1,59 @@
 """Showing things: results on stdout, progress on stderr, and neither colour nor animation off a terminal."""
 
+import io
+import os
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TextIO
 
 from ajive_cli.errors import UsageError
 from ajive_cli.runtime import progress
 
 if TYPE_CHECKING:
     from rich.console import Console
+    from rich.text import Text
 
     from ajive_cli.model.result import Result
+    from ajive_cli.storage.marks import Mark
 
 MOST_ROWS = 20
 _NOT_CSV = (".tsv", ".xlsx", ".xls", ".gz", ".bz2", ".xz", ".zst", ".json", ".parquet")
 _UNBOUNDED = 10_000
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _display = ExitStack()
+
+
+def open_streams() -> None:
+    """Let any text be printed: a stream that was closed leads nowhere, and one that lacks a letter escapes it."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def printable(text: str) -> str:
+    """With control characters spelt out, so that a label cannot drive the terminal."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def tell(message: str) -> None:
+    """To stderr, above any progress bar. That nobody reads it is no failure."""
+    try:
+        print(printable(message), file=sys.stderr, flush=True)
+    except OSError:
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    """Lead a stream nowhere, or Python would try to flush it once more on its way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
@@ -36,7 +70,7 @@ def progress_shown(wanted: bool) -> Iterator[None]:
 
     def show(activity: str, done: int, total: int | None) -> None:
         bar.tasks[0].total = total
-        bar.update(task, description=activity, completed=min(done, (total or 1) - 1e-6))
+        bar.update(task, description=printable(activity), completed=min(done, (total or 1) - 1e-6))
 
     with _display:
         _display.enter_context(bar)
@@ -51,6 +85,9 @@ def console() -> "Console":
     class Results(Console):
         def on_broken_pipe(self) -> None:
             raise BrokenPipeError
+
+        def render_str(self, text: str, **options: Any) -> "Text":
+            return super().render_str(printable(text), **options)
 
     _display.close()
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNBOUNDED
@@ -73,7 +110,10 @@ def show_table(out: "Console", header: Sequence[str], rows: Sequence[Sequence[ob
 def write(chunks: Iterable[bytes]) -> None:
     """To stdout."""
     _display.close()
-    sys.stdout.buffer.writelines(chunks)
+    if sys.stdout.isatty():
+        sys.stdout.writelines(printable(chunk.decode()) for chunk in chunks)
+    else:
+        sys.stdout.buffer.writelines(chunks)
 
 
 def write_json(record: object) -> None:
@@ -84,7 +124,7 @@ def write_json(record: object) -> None:
 
 @contextmanager
 def table_output(
-    out: Path | None, force: bool, result: Path, inputs: Sequence[str]
+    out: Path | None, force: bool, result: Path, inputs: Sequence[str], mark: "Mark"
 ) -> Iterator[tuple["Result", Callable[[Iterable[bytes]], None]]]:
     """A result to work on, and a function that writes to stdout or to a file that appears whole."""
     from ajive_cli.api.arguments import as_result, refuse_inputs
@@ -98,11 +138,11 @@ def table_output(
         if out.suffix.lower() in _NOT_CSV:
             raise UsageError(f"-o {out}: the table is plain CSV. Name it .csv, or leave -o out and pipe it on.")
         refuse_inputs(out, loaded, result, *inputs)
-        with staging.whole_file(out, force) as path:
+        with staging.whole_file(out, force, mark) as path:
             yield loaded, partial(csv_text.write, path)
 
 
 def say(message: str) -> None:
     """To stderr."""
     _display.close()
-    print(message, file=sys.stderr)
+    tell(message)

@@ -15,8 +15,9 @@ MOST_VIEWS_IN_PAIRS = 50
 SHARED_BASIS = -1
 
 
-def angle_table(signals: Signals, joint: Array) -> Array:
+def angle_table(signals: Signals, joint_scores: Array) -> Array:
     """Rows of (view a, view b, index from 1, degrees)."""
+    joint = signals.space.whitened(joint_scores)
     pairs = _pairs(signals) if signals.n_views <= MOST_VIEWS_IN_PAIRS else _against_joint(signals, joint)
     rows = [(a, b, index, angle) for a, b, angles in pairs for index, angle in enumerate(angles.tolist(), start=1)]
     return np.array(rows, dtype=float).reshape(-1, 4)
@@ -24,7 +25,7 @@ def angle_table(signals: Signals, joint: Array) -> Array:
 
 def theta_of(signals: Signals, individual: Sequence[Individual]) -> float:
     parts = zip(signals, individual, strict=True)
-    bases = [stack.embedded(side_by_side(part.scores), signals.n_samples) for stack, part in parts]
+    bases = [stack.space.embedded(side_by_side(part.scores), signals.n_samples) for stack, part in parts]
     return misalignment(np.hstack(bases), signals.n_views)
 
 
@@ -37,12 +38,16 @@ def _pairs(signals: Signals) -> Iterator[tuple[int, int, Array]]:
 
 
 def _on_common_samples(first: Stack, second: Stack, n_samples: int) -> list[Array]:
-    if first.rows is None and second.rows is None:
+    if first.space.rows is None and second.space.rows is None:
         return [first.signal[0], second.signal[0]]
-    rows = [np.arange(n_samples) if stack.rows is None else stack.rows for stack in (first, second)]
+    rows = [stack.space.own_rows(np.arange(n_samples)) for stack in (first, second)]
     _, *places = np.intersect1d(rows[0], rows[1], return_indices=True)
-    bases = [stack.signal[0][place] for stack, place in zip((first, second), places, strict=True)]
-    return [orthonormal(basis - first.centred * basis.mean(axis=0)) if len(basis) else basis for basis in bases]
+    if not len(places[0]):
+        return [first.signal[0, :0], second.signal[0, :0]]
+    both = first.common.part(places[0])
+    return [
+        orthonormal(both.project(stack.signal[0][place])) for stack, place in zip((first, second), places, strict=True)
+    ]
 
 
 def _against_joint(signals: Signals, joint: Array) -> Iterator[tuple[int, int, Array]]:

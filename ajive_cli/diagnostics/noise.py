@@ -8,7 +8,7 @@ from ajive_cli.subspace.signals import Stack
 
 def noise_sd(stack: Stack) -> Array:
     """σ, from what the signal leaves unexplained."""
-    freedom = (stack.dimension - stack.rank) * (stack.n_features - stack.rank)
+    freedom = (stack.space.dimension - stack.rank) * (stack.n_features - stack.rank)
     # An estimated tail of the spectrum is less exact than this difference, unless the difference cancels.
     difference = stack.sum_of_squares - (stack.spectrum[:, : stack.rank] ** 2).sum(axis=1)
     squares = np.where(difference > 1e-6 * stack.sum_of_squares, difference, (stack.residual**2).sum(axis=1))
@@ -23,7 +23,7 @@ def noise_to_signal(stack: Stack) -> Array:
     if stack.rank == 0:
         return np.full(len(stack), np.nan)
     ratio = (noise_sd(stack) / stack.spectrum[:, stack.rank - 1]) ** 2
-    n, d = stack.dimension, stack.n_features
+    n, d = stack.space.dimension, stack.n_features
     edge = ratio * np.sqrt(n * d)
     middle = np.maximum((1 - ratio * (n + d)) / 2, edge)
     return np.sqrt(ratio / (middle + np.sqrt(middle**2 - edge**2)))

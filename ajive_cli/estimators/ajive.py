@@ -14,10 +14,10 @@ def estimate(problem: Problem) -> Estimate:
 
 
 def weighted_estimate(signals: Signals, weighting: Weighting) -> Estimate:
-    """The scores satisfy λu = Σ Ũ_k diag(w_k) Ũ_kᵀu, and Ũ_k = A_kA_kᵀŨ_k S_k⁻²."""
+    """The scores satisfy λu = Σ Ũ_k diag(w_k) Ũ_kᵀu, so each view's term is its share of the readout."""
     vectors = weighting.vectors
-    readout = []
-    for stack, weights in zip(signals, weighting.weights, strict=True):
-        factors = weights / stack.spectrum[:, : stack.rank] ** 2
-        readout.append(stack.signal @ (factors[..., None] * (stack.signal.mT @ stack.own_rows(vectors))))
+    readout = [
+        stack.preimage(weights[..., None] * (stack.signal.mT @ stack.own_rows(vectors)))
+        for stack, weights in zip(signals, weighting.weights, strict=True)
+    ]
     return Estimate(as_scores(vectors, signals), readout, weighting)

@@ -33,13 +33,15 @@ def expansion(signals: Signals, weighting: Weighting) -> Expansion:
     pairs = list(zip(signals, weighting.weights, weighting.shares, strict=True))
     level = sum((direction_shares(stack, joint).mean(axis=2) * weights).sum() for stack, weights, _ in pairs)
     gaps = np.maximum(level - found.spectrum[others], ROUNDING * level)
-    untouched = signals.stacks[0].dimension - len(others) - joint.shape[1]
+    untouched = signals.stacks[0].space.dimension - len(others) - joint.shape[1]
     variance, bias = np.zeros((joint.shape[1],) * 2), np.zeros((len(others), joint.shape[1]))
     for stack, weights, shares in pairs:
         reliability = np.maximum(stack.reliability, _LEAST_RELIABILITY)
         on_joint, on_rest = stack.signal.mT @ stack.own_rows(joint), stack.signal.mT @ stack.own_rows(rest)
         reach = untouched / level**2 + (np.maximum(1 - (on_rest**2).sum(axis=1), 0) / gaps**2).sum(axis=1)
-        spread = reach[:, None] / max(stack.dimension - stack.rank, 1) * weights**2 * (1 - reliability) / reliability
+        spread = (
+            reach[:, None] / max(stack.space.dimension - stack.rank, 1) * weights**2 * (1 - reliability) / reliability
+        )
         variance += np.tensordot(on_joint * spread[..., None], on_joint, ((0, 1), (0, 1)))
         shrinkage = shares[:, None] - weights * reliability
         bias += np.tensordot(on_rest * shrinkage[..., None], on_joint, ((0, 1), (0, 1)))

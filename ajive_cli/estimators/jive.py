@@ -32,10 +32,9 @@ def estimate(problem: Problem) -> Estimate:
             break
         scores, *own = map(_tidied, mixer.next([scores, *own], [moved, *moved_own]))
     scores = scores @ np.linalg.eigh(scores.T @ shared_product(signals, weights, own, scores))[1][:, ::-1]
-    parts = individual_step(signals, scores, ranks)
     readout: Sequence[Array] = [
-        weight[:, None, None] * _readout(stack, part.scores, part.values, scores)
-        for stack, weight, part in zip(signals, weights, parts, strict=True)
+        weight[:, None, None] * _readout(stack, basis, scores)
+        for stack, weight, basis in zip(signals, weights, own, strict=True)
     ]
     return Estimate(scores, readout, individual_ranks=ranks, converged=change < _TOLERANCE)
 
@@ -73,7 +72,9 @@ def _tidied(basis: Array) -> Array:
     return orthonormal(basis) * basis.any(axis=-2, keepdims=True)
 
 
-def _readout(stack: Stack, own: Array, values: Array, scores: Array) -> Array:
-    """Û − Û_k S⁻² Û_kᵀA_kA_kᵀÛ: A_kA_kᵀ times this is (I − P_k)A_kA_kᵀÛ, up to a part along Û."""
-    inverse = np.divide(1, values**2, out=np.zeros_like(values), where=values > 0)
-    return scores - own @ (inverse[..., None] * (own.mT @ stack.gram_times(scores)))
+def _readout(stack: Stack, own: Array, scores: Array) -> Array:
+    """Û − Û_k (Û_kᵀGÛ_k)⁻¹ Û_kᵀGÛ, for G = A_kA_kᵀ. G times this is (I − P_k)GÛ, up to a part along Û."""
+    if own.shape[2] == 0:
+        return np.broadcast_to(scores, (len(stack), *scores.shape))
+    image = stack.gram_times(own)
+    return scores - own @ (np.linalg.pinv(own.mT @ image, hermitian=True) @ (image.mT @ scores))

@@ -35,8 +35,7 @@ def shared_step(signals: Signals, weights: Sequence[Array], own: Sequence[Array]
         # The bases are square or nearly so, and multiplying them out costs no more than one product would.
         gram = np.zeros((signals.n_samples,) * 2)
         for stack, weight, basis in zip(signals, weights, own, strict=True):
-            scales = np.sqrt(weight)[:, None] * stack.spectrum[:, : stack.basis.shape[2]]
-            factor = side_by_side(outside(stack.basis * scales[:, None, :], basis))
+            factor = side_by_side(outside(stack.factor * np.sqrt(weight)[:, None, None], basis))
             gram += factor @ factor.T
         return np.linalg.eigh(gram)[1][:, : -rank - 1 : -1]
     start = np.hstack([start, np.random.default_rng(0).standard_normal((len(start), rank + 2))])

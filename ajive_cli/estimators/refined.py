@@ -85,7 +85,7 @@ def _excess_variance(signals: Signals, scores: Array) -> float:
 
     Two standard errors are taken off, so that chance does not even out the weights of a clean and a noisy view.
     """
-    views, freedom = signals.n_views, scores.shape[1] * signals.stacks[0].dimension
+    views, freedom = signals.n_views, scores.shape[1] * signals.stacks[0].space.dimension
     misses: Sequence[Array] = [
         1 - ((stack.signal.mT @ stack.own_directions(scores)) ** 2).sum(axis=1).mean(axis=1) for stack in signals
     ]

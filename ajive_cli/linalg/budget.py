@@ -1,6 +1,6 @@
 """The memory budget: what a job needs, and what may be spent on speed beyond that."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.blocks import Allowance
@@ -37,8 +37,18 @@ class Budget:
                 f"and the budget is {format_bytes(self.limit)}. Raise --memory well above that."
             )
 
-    def allow(self, matrices: Sequence[Matrix], ranks: Sequence[int]) -> Allowance:
-        """Refuse the job if it cannot fit. Call it again when the ranks are known, and caches shrink to suit."""
+    @property
+    def block_cells(self) -> int:
+        return self._allowance.block_cells or _LARGEST_BLOCK
+
+    def allow(self, by_place: Mapping[int, Matrix], all_ranks: Sequence[int]) -> Allowance:
+        """Refuse the job if it cannot fit. Call it again when the ranks are known, and caches shrink to suit.
+
+        `by_place` has the views that have data, by their places in `all_ranks`.
+        """
+        if not by_place:
+            return self._allowance
+        matrices, ranks = list(by_place.values()), [all_ranks[place] for place in by_place]
         fixed, in_flight = _BASE + _needs(matrices, ranks, self.threads), _BLOCK_BYTES * self.threads
         largest = max(matrix.layout.shape[0] * matrix.layout.shape[1] for matrix in matrices)
         smallest = max(_SMALLEST_BLOCK, *(min(matrix.layout.shape) for matrix in matrices))

@@ -1,8 +1,14 @@
-"""A matrix's left singular vectors and its spectrum, by the route that suits its shape."""
+"""A matrix's left singular vectors and its spectrum, by the route that suits its shape.
+
+Every route solves the eigenproblem of the short side's Gram matrix: directly if that side is short enough, and by
+Lanczos iteration otherwise. A Gram matrix squares the condition number, so one solve, or *round*, is accurate only for
+singular values within GRAM_RANGE of its largest. Nearly all data needs one round. Where smaller values matter, the
+accurate components are subtracted from the data, and another round solves for the rest.
+"""
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -25,6 +31,7 @@ _COMPLETE_CELLS = 4_000_000
 _THREADED_FROM = 1000
 #: Vectors that one round finds only to subtract them.
 _MOST_PEELED = 400
+_BULK_RANGE = 1e5
 
 
 @dataclass(frozen=True)
@@ -55,39 +62,62 @@ def nonzero(spectrum: Array, shape: tuple[int, int], rounding: float) -> Array:
 def decompose(
     matrix: Matrix, wanted: Wanted, rounding: float = 0, gram: Array | None = None, start: Array | None = None
 ) -> Decomposition:
-    """Solve through the Gram matrix, in rounds.
+    """`gram` is the samples' Gram matrix if it is known. `start` guesses the wanted vectors.
 
-    One round resolves the singular values within GRAM_RANGE of its largest. If smaller ones matter,
-    the resolved part is subtracted from the data and the next round solves for the rest.
-    `gram` is the samples' Gram matrix if it is known; `start` guesses the wanted vectors.
+    From a start, only the wanted values are found. Otherwise the whole spectrum is, since rank rules read its bulk.
     """
-    basis, found, whole_spectrum = np.zeros((matrix.shape[0], 0)), np.zeros(0), start is None
-
-    def needed(values: Array) -> int:
-        """Of this round's vectors: the wanted ones, and those that must go if the bulk lies hidden below them."""
-        count = wanted(np.concatenate([found, _visible(values)])) - len(found)
-        return max(count, min(_in_range(values), _MOST_PEELED) if bulk_hidden(values) else 0)
-
-    def bulk_hidden(values: Array) -> bool:
-        """Rank rules read the bulk of the spectrum, to a few digits."""
-        return whole_spectrum and bool(values[(min(matrix.shape) - len(found)) // 2] * 1e5 <= values[0])
-
+    peeled = _Peeled(np.zeros((matrix.shape[0], 0)), np.zeros(0), min(matrix.shape), wanted, reads_bulk=start is None)
     while True:
-        more, values = _round(matrix, needed, gram, start)
-        more = orthonormal(outside(more, basis)) if len(found) else more
-        values = values[: min(matrix.shape) - len(found)]
-        whole = nonzero(np.concatenate([found, values]), matrix.shape, rounding)
-        if len(whole) <= len(found) or not (
-            bulk_hidden(values) or min(needed(values), len(values)) > _in_range(values)
-        ):
-            spectrum = whole[: len(found) + len(_visible(values))]
-            return Decomposition(np.hstack([basis, more])[:, : len(spectrum)], spectrum)
-        resolved = min(more.shape[1], _in_range(values), len(values) if is_direct(matrix) else needed(values))
-        basis, found = np.hstack([basis, more[:, :resolved]]), np.concatenate([found, values[:resolved]])
-        if len(found) == min(matrix.shape):
-            return Decomposition(basis, found)
-        matrix = matrix.then(Subtract(more[:, :resolved], matrix.transposed_times(more[:, :resolved])))
+        vectors, values = _round(matrix, peeled.vectors_needed, gram, start)
+        vectors = orthonormal(outside(vectors, peeled.basis)) if peeled.count else vectors
+        values = values[: peeled.remaining]
+        spectrum = nonzero(np.concatenate([peeled.values, values]), matrix.shape, rounding)
+        only_rounding_left = len(spectrum) <= peeled.count
+        if only_rounding_left or peeled.is_last_round(values):
+            spectrum = spectrum[: peeled.count + len(_visible(values))]
+            return Decomposition(np.hstack([peeled.basis, vectors])[:, : len(spectrum)], spectrum)
+        converged = len(values) if is_direct(matrix) else peeled.vectors_needed(values)
+        accurate = vectors[:, : min(converged, _in_range(values))]
+        peeled = peeled.with_more(accurate, values[: accurate.shape[1]])
+        if peeled.remaining == 0:
+            return Decomposition(peeled.basis, peeled.values)
+        matrix = matrix.then(Subtract(accurate, matrix.transposed_times(accurate)))
         gram = start = None
+
+
+@dataclass(frozen=True)
+class _Peeled:
+    """The components that earlier rounds found and subtracted. Its methods take the values of the present round."""
+
+    basis: Array
+    values: Array
+    #: How many singular values the matrix has in all.
+    short_side: int
+    wanted: Wanted
+    reads_bulk: bool
+
+    @property
+    def count(self) -> int:
+        return len(self.values)
+
+    @property
+    def remaining(self) -> int:
+        return self.short_side - self.count
+
+    def with_more(self, vectors: Array, values: Array) -> "_Peeled":
+        return replace(self, basis=np.hstack([self.basis, vectors]), values=np.concatenate([self.values, values]))
+
+    def hides_bulk(self, values: Array) -> bool:
+        """Whether the middle of the spectrum lies too far below its top to be known to a few digits."""
+        return self.reads_bulk and bool(values[self.remaining // 2] * _BULK_RANGE <= values[0])
+
+    def vectors_needed(self, values: Array) -> int:
+        """The wanted ones, and those that must be subtracted to uncover the bulk."""
+        still_wanted = self.wanted(np.concatenate([self.values, _visible(values)])) - self.count
+        return max(still_wanted, min(_in_range(values), _MOST_PEELED) if self.hides_bulk(values) else 0)
+
+    def is_last_round(self, values: Array) -> bool:
+        return not self.hides_bulk(values) and min(self.vectors_needed(values), len(values)) <= _in_range(values)
 
 
 def short_side(

@@ -39,6 +39,17 @@ def orthonormal(vectors: Array) -> Array:
     return basis * np.where(np.diagonal(triangle, axis1=-2, axis2=-1) < 0, -1, 1)[..., None, :]
 
 
+def column_space(matrix: Array) -> Array:
+    """An orthonormal basis of one matrix's columns, which need not be independent."""
+    vectors, values, _ = np.linalg.svd(matrix, full_matrices=False)
+    return vectors[:, values > 1e-10 * values.max(initial=0)]
+
+
+def unit_columns(vectors: Array) -> Array:
+    """Columns of zeros stay so."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-2, keepdims=True), 1e-300)
+
+
 def outside(vectors: Array, basis: Array) -> Array:
     """What is left of `vectors` outside the span of an orthonormal `basis`."""
     return vectors - basis @ (basis.mT @ vectors)

@@ -83,6 +83,10 @@ class Matrix:
         """Aᵀ · vectors"""
         return _gather(self.map(partial(_transposed_times, vectors)), self.shape[1], vectors.shape[1])
 
+    def row_squares(self) -> Array:
+        """Each sample's sum of squares."""
+        return _gather(self.map(_row_squares), self.shape[0], 1)[:, 0]
+
     def gram(self, axis: int) -> Array:
         """AAᵀ for SAMPLES, AᵀA for FEATURES."""
         return total(self.map(partial(tile_gram, axis=axis), cut=1 - axis, dense=True))
@@ -141,6 +145,10 @@ def _times(vectors: Array, tile: Tile) -> tuple[Array | slice, Array]:
 
 def _transposed_times(vectors: Array, tile: Tile) -> tuple[Array | slice, Array]:
     return tile.columns, tile.transposed().times(vectors[tile.rows])
+
+
+def _row_squares(tile: Tile) -> tuple[Array | slice, Array]:
+    return tile.rows, tile.row_squares()[:, None]
 
 
 def _gram_times(vectors: Array, axis: int, tile: Tile) -> Array:

@@ -76,6 +76,16 @@ class Tile:
         values = self.values.toarray() if self.sparse else self.values
         return values if self.right is None else values - self.left @ self.right.T
 
+    def row_squares(self) -> Array:
+        """Each row's sum of squares."""
+        if not self.sparse:
+            return np.einsum("ij,ij->i", self.values, self.values)
+        squares = self.storing(self.stored**2).values @ np.ones(self.values.shape[1])
+        if self.left is None or self.right is None:
+            return squares
+        cross_terms = self.left @ (self.right.T @ self.right) - 2 * (self.values @ self.right)
+        return squares + (self.left * cross_terms).sum(axis=1)
+
     def transposed(self) -> "Tile":
         """For products only: `rows` and `columns` are left as they are."""
         return Tile(self.rows, self.columns, self.values.T, self.right, self.left)
@@ -100,6 +110,29 @@ class Subtract:
 
     def __call__(self, tile: Tile) -> Tile:
         return tile.minus(self.left[tile.rows], self.right[tile.columns])
+
+
+@dataclass(frozen=True)
+class ShiftAndScale:
+    """(x − centre) / scale for each column; None stands for nothing to do."""
+
+    centre: Array | None
+    scale: Array | None
+
+    def __call__(self, tile: Tile) -> Tile:
+        if self.centre is not None:
+            tile = tile.centred(self.centre[tile.columns])
+        return tile if self.scale is None else tile.divided(self.scale[tile.columns])
+
+
+@dataclass(frozen=True)
+class ScaleRows:
+    factors: Array
+
+    def __call__(self, tile: Tile) -> Tile:
+        factors = self.factors[tile.rows]
+        scaled = tile.storing(tile.stored * tile.spread(factors, axis=0))
+        return replace(scaled, left=None if tile.left is None else tile.left * factors[:, None], right=tile.right)
 
 
 @dataclass(frozen=True)

@@ -2,21 +2,40 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.json_form import to_json
+from ajive_cli.model.record import Record, ViewRecord
+from ajive_cli.model.space import SampleSpace
 
-FORMAT_VERSION = 1
 
-
-def _nothing() -> Any:
-    return field(default_factory=lambda: np.zeros((0, 0)))
+def _nothing(dimensions: int) -> Any:
+    return field(default_factory=lambda: np.zeros((0,) * dimensions))
 
 
 def numbered(kind: str, count: int) -> list[str]:
     return [f"{kind}{number}" for number in range(1, count + 1)]
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRecipe:
+    """How a view was prepared: the names of the steps, and the arrays that they learnt, by name."""
+
+    steps: Sequence[str] = ()
+    arrays: Mapping[str, Array] = field(default_factory=dict)
+
+    def array(self, name: str) -> Array:
+        """Empty if no step learnt it."""
+        return self.arrays.get(name, np.zeros(0))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, StoredRecipe) or list(self.steps) != list(other.steps):
+            return False
+        return all(np.array_equal(self.array(name), other.array(name)) for name in {*self.arrays, *other.arrays})
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,17 +62,27 @@ class ViewResult:
     own_joint_scores: Array
     projection: Array
     offset: Array
-    #: prepared view = (transform(values) − `centre`) / `scale`
-    centre: Array
-    scale: Array
-    transform_weights: Array
+    recipe: StoredRecipe
     #: With --robust, rows of (place in `rows`, place in `features`, residual in robust standard deviations).
-    outliers: Array
+    outliers: Array = field(default_factory=lambda: np.zeros((0, 3)))
     #: With --robust, each feature's largest trusted residual, before scaling.
-    outlier_limits: Array
+    outlier_limits: Array = _nothing(1)
     #: With --bootstrap, standard errors of `loadings` and of `variance`.
-    loading_errors: Array = _nothing()
-    variance_errors: Array = _nothing()
+    loading_errors: Array = _nothing(2)
+    variance_errors: Array = _nothing(1)
+
+    @property
+    def centre(self) -> Array:
+        """The prepared view is (transform(values) − `centre`) / `scale`."""
+        return self.recipe.array("centre")
+
+    @property
+    def scale(self) -> Array:
+        return self.recipe.array("scale")
+
+    @property
+    def transform_weights(self) -> Array:
+        return self.recipe.array("transform_weights")
 
     @property
     def loadings(self) -> Array:
@@ -84,8 +113,12 @@ class Result:
     views: Mapping[str, ViewResult]
     #: Rows of (view a, view b, index from 1, degrees). Views are given by their places; −1 is the shared basis.
     principal_angles: Array
-    #: The content of diagnostics.json.
-    diagnostics: dict[str, Any]
+    record: Record
+
+    @cached_property
+    def diagnostics(self) -> dict[str, Any]:
+        """The content of diagnostics.json."""
+        return to_json(self.record)
 
     @property
     def joint_rank(self) -> int:
@@ -93,11 +126,28 @@ class Result:
 
     @property
     def theta(self) -> float:
-        return float(self.diagnostics["theta"])
+        return self.record.theta
 
     def described(self, name: str) -> dict[str, Any]:
         """One view's entry in the diagnostics."""
         return next(entry for entry in self.diagnostics["views"] if entry["name"] == name)
+
+    def record_of(self, name: str) -> ViewRecord:
+        return self._view_records[name]
+
+    @cached_property
+    def _view_records(self) -> dict[str, ViewRecord]:
+        return {view.name: view for view in self.record.views}
+
+    @cached_property
+    def space(self) -> SampleSpace:
+        """The space of all the samples, without weights."""
+        return SampleSpace.of(len(self.samples), self.record.options.values.center)
+
+    def space_of(self, name: str) -> SampleSpace:
+        """The space in which the view's `signal_basis` lies."""
+        rows = self.views[name].rows
+        return self.space.part(None if len(rows) == len(self.samples) else rows)
 
     def samples_of(self, name: str) -> Sequence[str]:
         rows = self.views[name].rows
@@ -107,8 +157,8 @@ class Result:
         """All of one view's scores, over its samples: times `loadings`ᵀ, they give the denoised view."""
         view = self.views[name]
         shared = np.hstack([self.joint_scores, self.partial_scores[:, view.partial_columns]])[view.rows]
-        if len(view.rows) < len(self.samples) and self.diagnostics["options"]["center"]:
-            shared -= shared.mean(axis=0)
+        if len(view.rows) < len(self.samples):
+            shared = self.space_of(name).centre(shared)
         return np.hstack([shared, view.individual_scores])
 
     def __repr__(self) -> str:

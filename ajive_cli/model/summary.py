@@ -1,22 +1,22 @@
 """Stage 1 of one view: all that rank selection, stage 2 and most diagnostics need to know of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from ajive_cli.linalg.source import Array
-
-SUMMARY_VERSION = 1
+from ajive_cli.model.record import Fingerprint, Rank
+from ajive_cli.model.space import SampleSpace
 
 
 @dataclass(frozen=True)
 class ViewSummary:
-    #: Leading left singular vectors of the prepared view, samples × k.
+    #: Leading left singular vectors of the prepared view, whitened in `space`: samples × k.
     basis: Array
     #: All its non-zero singular values.
     spectrum: Array
     n_features: int
     sum_of_squares: float
-    centred: bool
+    space: SampleSpace
     #: The rank that noise would give it, counting repeated samples or features once.
     capacity: int
 
@@ -24,15 +24,35 @@ class ViewSummary:
     def complete(self) -> bool:
         return self.basis.shape[1] == len(self.spectrum)
 
+    @property
+    def factor(self) -> Array:
+        """Scores times singular values. If the basis is complete, they have the view's own Gram matrix."""
+        return self.basis * self.spectrum[: self.basis.shape[1]]
+
 
 @dataclass(frozen=True)
-class SummaryFile:
-    """What `ajive summarize` stores."""
+class FilledAt:
+    """The signal rank that was found while a view's gaps were filled."""
 
-    summary: ViewSummary
-    #: The signal rank, where finding it took the data itself (missing cells, outliers); else None.
-    rank: int | None
+    rule: str
+    rank: Rank
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """How the view behind a summary file was prepared."""
+
+    center: bool
+    scale: bool
+    robust: bool
+    transform: str
+    top_features: int | None
+    #: The share of its cells that were filled.
+    missing_share: float
+    filled_at: FilledAt | None
     #: The summary's numbers times this are in the view's own units.
     unit: float
-    #: How the view was prepared, and its fingerprint.
-    provenance: dict[str, Any]
+    fingerprint: Fingerprint
+    id_pattern: str | None
+    #: Those of `ajive summarize` that would make the summary again.
+    arguments: Sequence[str]

@@ -1,31 +1,19 @@
-"""A view as it was read: a matrix, its labels, and where it came from."""
+"""What the user names for a fit, as it was read: a view's data, or the summary that stands in for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass
 
 from ajive_cli.linalg.source import Source
-
-if TYPE_CHECKING:
-    from ajive_cli.model.summary import SummaryFile
-
-Axis = Literal["rows", "columns"]
+from ajive_cli.model.omissions import LeftOut
+from ajive_cli.model.orientation import Axis, OrientedBy
+from ajive_cli.model.summary import Provenance, ViewSummary
 
 
-@dataclass(frozen=True)
-class LeftOut:
-    """Labels that take no part in the fit, and why."""
+@dataclass(frozen=True, kw_only=True)
+class Input:
+    """All that orienting and matching need: the labels, and where they came from."""
 
-    kind: Literal["sample", "feature", "row", "column"]
-    reason: str
-    labels: Sequence[str]
-
-
-@dataclass(frozen=True)
-class View:
     name: str
-    #: Samples × features. While `samples_in` is None it is the table as the file shows it.
-    source: Source
     #: None where the file has no ids, or only row numbers.
     samples: Sequence[str] | None = None
     features: Sequence[str] | None = None
@@ -36,15 +24,20 @@ class View:
     format: str = "array"
     #: Which axis of the file holds the samples; None while nothing has decided it.
     samples_in: Axis | None = None
-    #: What decided `samples_in`, as it is told to the user.
+    oriented_by: OrientedBy = OrientedBy.DEFAULT
+    #: `oriented_by` in detail, for people only.
     orientation_reason: str = ""
-    left_out: Sequence[LeftOut] = field(default=())
-    #: Stage 1, when the file holds that in place of the data.
-    summary: "SummaryFile | None" = None
+    left_out: Sequence[LeftOut] = ()
     #: 0 or 1 where `samples` is None because the file only counts its rows from there.
     numbered_from: int | None = None
     #: The heading of a table's column of row labels, which often tells what the rows are.
     corner: str = ""
+    #: The --id-pattern that has shortened `samples` already, and must not again.
+    shortened_by: str | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        raise NotImplementedError
 
     @property
     def place(self) -> str:
@@ -52,3 +45,25 @@ class View:
         if self.path is None:
             return f"view {self.name!r}"
         return f"{self.path}::{self.key}" if self.key else self.path
+
+
+@dataclass(frozen=True, kw_only=True)
+class View(Input):
+    #: Samples × features. While `samples_in` is None it is the table as the file shows it.
+    source: Source
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.source.layout.shape
+
+
+@dataclass(frozen=True, kw_only=True)
+class SummaryInput(Input):
+    """A file that `ajive summarize` wrote: a view's stage 1, without its data."""
+
+    summary: ViewSummary
+    provenance: Provenance
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.summary.basis), self.summary.n_features

@@ -29,12 +29,14 @@ METHODS = {
 #: Those that work on score bases alone, and so can take views that lack samples, and subsets of views.
 BASIS_METHODS = ("ajive", "refined")
 TRANSFORMS = {
-    "none": "prepare.transforms:none",
-    "log1p": "prepare.transforms:log1p",
-    "log-cpm": "prepare.transforms:log_cpm",
-    "clr": "prepare.transforms:clr",
-    "tfidf": "prepare.transforms:tfidf",
+    "none": "prepare.transforms:AsGiven",
+    "log1p": "prepare.transforms:Log1p",
+    "log-cpm": "prepare.transforms:LogCpm",
+    "clr": "prepare.transforms:Clr",
+    "tfidf": "prepare.transforms:Tfidf",
 }
+#: All that a stored recipe can name.
+STEPS = TRANSFORMS | {"standardise": "prepare.recipe:Standardise"}
 
 
 _resolved = cache(resolve_name)

@@ -126,7 +126,10 @@ class Seed(Group):
 @dataclass(frozen=True)
 class Resources(Group):
     threads: int | None = option(
-        None, parsers.whole(1), "N", "Cap on threads, BLAS included. Default: the CPUs that the process may use."
+        None,
+        parsers.whole(1),
+        "N",
+        "Cap on threads, BLAS included. Default: what the machine, the cgroup, SLURM and OMP_NUM_THREADS allow.",
     )
     memory: int | None = option(
         None, parsers.size, "SIZE", "Memory budget, such as 2GB. Default: 3/4 of the machine's or the cgroup's."

@@ -1,7 +1,8 @@
-"""CSV as bytes. Numbers get the shortest digits that read back exactly; labels come back as they went in."""
+"""CSV as bytes. Numbers get the shortest digits that read back exactly; labels stay text."""
 
 import hashlib
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,13 @@ import numpy as np
 import orjson
 
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.formulas import escaped
+from ajive_cli.storage.marks import Mark, text_mark
 
 _CELLS_AT_ONCE = 20_000
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]|^[ \t#]|[ \t]$')
 _MAYBE_NEEDS_QUOTES = b',"# \t\r\n'
+_MAYBE_FORMULA = re.compile(rb"\n[^\w(]")
 _LONGEST_NAME = 200
 
 #: Columns by name: arrays of numbers, sequences of text, or one text for every row.
@@ -24,14 +28,22 @@ Table = Mapping[str, Any]
 def cells(labels: Sequence[str]) -> list[bytes]:
     """Labels as CSV cells."""
     joined = "\n".join(labels).encode()
-    if len(joined) - len(joined.translate(None, _MAYBE_NEEDS_QUOTES)) == len(labels) - 1:
+    simple = len(joined) - len(joined.translate(None, _MAYBE_NEEDS_QUOTES)) == len(labels) - 1
+    if simple and not _MAYBE_FORMULA.search(b"\n" + joined):
         return joined.split(b"\n")
-    quoted = ('"' + label.replace('"', '""') + '"' if _NEEDS_QUOTES.search(label) else label for label in labels)
+    quoted = (
+        '"' + label.replace('"', '""') + '"' if _NEEDS_QUOTES.search(label) else label for label in map(escaped, labels)
+    )
     return [label.encode() for label in quoted]
 
 
 def header(names: Sequence[str]) -> bytes:
     return b",".join(cells(names)) + b"\n"
+
+
+def table_mark(columns: Sequence[str], then_joint_scores: bool = False) -> Mark:
+    """A table of ajive's is known by its header. One to which the user has added a column is theirs."""
+    return text_mark(",".join(columns) + (r"(,joint\d+)*" if then_joint_scores else "") + r"\n")
 
 
 def labelled_rows(labels: Sequence[bytes], values: Array) -> Iterator[bytes]:
@@ -67,6 +79,8 @@ def write(path: Path, chunks: Iterable[bytes]) -> None:
 def file_name(name: str) -> str:
     """A view's name as one harmless part of a path: anything unusual is percent-encoded."""
     safe = re.sub(r"^[.-]|[^\w .+-]|[ .]$", lambda found: _encoded(found[0]), name)
+    if sys.getfilesystemencoding() != "utf-8":
+        safe = re.sub(r"[^\0-\x7f]", lambda found: _encoded(found[0]), safe)
     if len(safe.encode()) <= _LONGEST_NAME:
         return safe
     return f"{safe[: _LONGEST_NAME // 5]}~{hashlib.sha256(name.encode()).hexdigest()[:12]}"

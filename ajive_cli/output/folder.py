@@ -1,8 +1,6 @@
 """The result folder: result.h5, diagnostics.json and the tables."""
 
-import re
-from functools import partial
-from operator import call
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,39 +10,36 @@ from ajive_cli.linalg.source import Array
 from ajive_cli.model.result import Result, ViewResult, numbered
 from ajive_cli.output import csv_text
 from ajive_cli.output.csv_text import Table, cells, matrix_text, table_text
+from ajive_cli.output.ownership import DIAGNOSTICS, REPORT
 from ajive_cli.runtime import progress
-from ajive_cli.runtime.forks import map_forked
 from ajive_cli.storage import result_file
 
-REPORT = "report.html"
 #: Half-width of a 95% interval, in standard errors.
 INTERVAL = 1.96
-#: In numbers written: what a view's files cost by being files, and what a second process must have to do.
-_FILE_COST, _WORTH_FORKING = 2000, 500_000
 
-_OWN = re.compile(
-    r"(joint_scores|partial_scores|principal_angles|variance_explained|variance_intervals)\.csv"
-    r"|diagnostics\.json|result\.h5|report\.html"
-    r"|views/[^/]+/(individual_scores|(joint|partial|individual)_loadings(_lower|_upper)?|outliers)\.csv"
-)
+#: A file's path in the folder, and its text, which is made only as it is written.
+_File = tuple[str, Iterable[bytes]]
 
 
-def is_own(relative: Path) -> bool:
-    """Whether a file in a result folder is one that ajive writes."""
-    return _OWN.fullmatch(relative.as_posix()) is not None
+def usual_files(tables: bool, report: bool) -> list[str]:
+    """Those whose names are known before the fit."""
+    usual_tables = ["joint_scores.csv", "principal_angles.csv", "variance_explained.csv"]
+    return [result_file.NAME, DIAGNOSTICS, *(usual_tables if tables else []), *([REPORT] if report else [])]
 
 
-def write_folder(folder: Path, result: Result, tables: bool, processes: int) -> None:
+def write_folder(folder: Path, result: Result, tables: bool) -> None:
     progress.begin("Writing the result")
-    (folder / "diagnostics.json").write_bytes(json_text(result.diagnostics))
-    jobs = [partial(result_file.write_result, folder / result_file.NAME, result)]
+    files: list[_File] = [(DIAGNOSTICS, [json_text(result.diagnostics)])]
     if tables:
-        _write_shared_tables(folder, result)
-        jobs += _view_jobs(folder / "views", result)
-    numbers = sum(
-        view.individual_loadings.size + view.joint_loadings.size + _FILE_COST for view in result.views.values()
-    )
-    map_forked(call, jobs, processes if numbers > _WORTH_FORKING else 1)
+        samples = cells(result.samples)
+        files += _shared_tables(result, samples)
+        for name, view in result.views.items():
+            home = f"views/{csv_text.file_name(name)}"
+            (folder / home).mkdir(parents=True)
+            files += [(f"{home}/{table}", text) for table, text in _view_tables(result, view, samples)]
+    for name, text in progress.counted(files, len(files)):
+        csv_text.write(folder / name, text)
+    result_file.write_result(folder / result_file.NAME, result, [result_file.NAME, *(name for name, _ in files)])
 
 
 def json_text(record: object) -> bytes:
@@ -71,61 +66,47 @@ def variance_rows(result: Result) -> Table:
     }
 
 
-def _write_shared_tables(folder: Path, result: Result) -> None:
-    samples, variance = cells(result.samples), variance_rows(result)
-    _write_scores(folder, "joint", samples, result.joint_scores)
-    if "partial" in result.diagnostics:
-        _write_scores(folder, "partial", samples, result.partial_scores)
-    csv_text.write(folder / "principal_angles.csv", table_text(angle_rows(result)))
-    csv_text.write(folder / "variance_explained.csv", table_text(variance))
-    if "bootstrap" in result.diagnostics:
+def _shared_tables(result: Result, samples: list[bytes]) -> Iterator[_File]:
+    variance = variance_rows(result)
+    yield _scores("joint", samples, result.joint_scores)
+    if result.record.partial is not None:
+        yield _scores("partial", samples, result.partial_scores)
+    yield "principal_angles.csv", table_text(angle_rows(result))
+    yield "variance_explained.csv", table_text(variance)
+    if result.record.bootstrap:
         reach = INTERVAL * np.concatenate([view.variance_errors for view in result.views.values()])
         bounds = {
             "lower": np.maximum(variance["fraction"] - reach, 0),
             "upper": np.minimum(variance["fraction"] + reach, 1),
         }
-        csv_text.write(folder / "variance_intervals.csv", table_text({**variance, **bounds}))
+        yield "variance_intervals.csv", table_text({**variance, **bounds})
 
 
-def _view_jobs(folder: Path, result: Result) -> list[partial[None]]:
-    """Two for each view: its joint and partly shared tables, and its own."""
-    folder.mkdir()
-    samples = cells(result.samples)
-
-    def shared(home: Path, view: ViewResult) -> None:
-        for kind in ("joint", "partial") if "partial" in result.diagnostics else ("joint",):
-            _write_loadings(home, view, kind)
-        if view.features and result.diagnostics["options"]["robust"]:
-            csv_text.write(home / "outliers.csv", table_text(_outlier_rows(result, view)))
-
-    def own(home: Path, view: ViewResult) -> None:
-        held = samples if len(view.rows) == len(samples) else [samples[row] for row in view.rows.tolist()]
-        _write_scores(home, "individual", held, view.individual_scores)
-        _write_loadings(home, view, "individual")
-
-    homes = [(folder / csv_text.file_name(name), view) for name, view in result.views.items()]
-    for home, _ in homes:
-        home.mkdir()
-    return [partial(job, home, view) for home, view in homes for job in (own, shared)]
-
-
-def _write_scores(folder: Path, kind: str, samples: list[bytes], scores: Array) -> None:
-    csv_text.write(
-        folder / f"{kind}_scores.csv", matrix_text("sample", numbered(kind, scores.shape[1]), samples, scores)
-    )
-
-
-def _write_loadings(home: Path, view: ViewResult, kind: str) -> None:
+def _view_tables(result: Result, view: ViewResult, samples: list[bytes]) -> Iterator[_File]:
+    held = samples if len(view.rows) == len(samples) else [samples[row] for row in view.rows.tolist()]
+    yield _scores("individual", held, view.individual_scores)
     if not view.features:
         return
+    features = cells(view.features)
+    for kind in ("joint", "individual") if result.record.partial is None else ("joint", "partial", "individual"):
+        yield from _loadings(view, kind, features)
+    if result.record.options.values.robust:
+        yield "outliers.csv", table_text(_outlier_rows(result, view))
+
+
+def _scores(kind: str, samples: list[bytes], scores: Array) -> _File:
+    return f"{kind}_scores.csv", matrix_text("sample", numbered(kind, scores.shape[1]), samples, scores)
+
+
+def _loadings(view: ViewResult, kind: str, features: list[bytes]) -> Iterator[_File]:
     components, columns = view.components, view.columns_of(kind)
     versions = {"": (loadings := getattr(view, f"{kind}_loadings"))}
     if len(view.loading_errors):
         reach = INTERVAL * view.loading_errors[:, columns]
         versions |= {"_lower": loadings - reach, "_upper": loadings + reach}
     for suffix, values in versions.items():
-        text = matrix_text("feature", [components[column] for column in columns], cells(view.features), values)
-        csv_text.write(home / f"{kind}_loadings{suffix}.csv", text)
+        names = [components[column] for column in columns]
+        yield f"{kind}_loadings{suffix}.csv", matrix_text("feature", names, features, values)
 
 
 def _outlier_rows(result: Result, view: ViewResult) -> Table:

@@ -1,6 +1,7 @@
 """One look for every plot, and SVG that is the same on every run."""
 
 import io
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,16 +13,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from ajive_cli.storage.marks import text_mark
+
 #: Okabe and Ito's palette, which readers with colour blindness can tell apart.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#7a5c00", "#000000")
 GREY = "#c3c8ce"
+_AXIS_COLOUR = "#6b7280"
 
 _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
-    "axes.edgecolor": "#6b7280",
+    "axes.edgecolor": _AXIS_COLOUR,
     "font.size": 9,
     "legend.fontsize": 8,
     "legend.frameon": False,
@@ -30,6 +34,10 @@ _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "text.usetex": False,
 }
+#: matplotlib's settings are global, so threads that changed them in turn would restore each other's.
+_STYLE_LOCK = threading.RLock()
+#: Other SVG from matplotlib has metadata where ours has its first definitions, and other colours.
+SVG_MARK = text_mark(rf"<\?xml[^>]*>\s*<!DOCTYPE svg[^>]*>\s*<svg [^>]*>\s*<defs>.*{_AXIS_COLOUR}")
 
 
 @contextmanager
@@ -37,7 +45,7 @@ def figure(count: int, columns: int, size: tuple[float, float]) -> Iterator[tupl
     """A grid of `count` panels, each of `size` inches."""
     columns = min(columns, count)
     rows = -(-count // columns)
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with _STYLE_LOCK, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         # Text stays text in the SVG, so the browser finds a font for letters that matplotlib's lacks.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         whole = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")

@@ -12,9 +12,13 @@ import numpy as np
 
 from ajive_cli.analysis.association import associations
 from ajive_cli.errors import DataError, few, paste
+from ajive_cli.model.json_form import to_json
+from ajive_cli.model.record import Record
 from ajive_cli.model.result import Result, ViewResult
 from ajive_cli.options.groups import Options, flag_of
 from ajive_cli.output import narrative, report_figures
+from ajive_cli.output.methods_paragraph import methods_paragraph
+from ajive_cli.output.notes import notes
 from ajive_cli.runtime import progress
 from ajive_cli.samples.annotations import Covariate
 
@@ -32,7 +36,7 @@ class Report:
 
 def render(result: Result, covariates: Sequence[Covariate] = (), colour_by: Sequence[str] = ()) -> Report:
     progress.begin("Drawing the report")
-    record, found = result.diagnostics, _strongest_associations(result, covariates)
+    record, found = result.record, _strongest_associations(result, covariates)
     colourings = _colourings(covariates, colour_by, found)
     drawn = {
         "variance": report_figures.variance(result),
@@ -49,6 +53,8 @@ def render(result: Result, covariates: Sequence[Covariate] = (), colour_by: Sequ
     page = environment.from_string(files(__package__).joinpath("report.html").read_text(encoding="utf-8")).render(
         record=record,
         narrative=narrative,
+        notes=notes(record),
+        methods=methods_paragraph(record),
         images={name: base64.b64encode(svg).decode() for name, svg in figures.items()},
         associations=found[:_ASSOCIATIONS_LISTED] if covariates else None,
         top_features=[_top_features(view) for view in list(result.views.values())[: report_figures.MOST_PANELS]],
@@ -99,15 +105,15 @@ def _top_features(view: ViewResult) -> dict[str, Any]:
     return {"name": view.name, "rows": rows}
 
 
-def _command(record: dict[str, Any]) -> str:
+def _command(record: Record) -> str:
     """A command line that repeats the fit. The page is for sending on, so it leaves out the files' folders."""
     words = ["ajive", "fit"]
-    for view in record["views"][: report_figures.MOST_ROWS]:
-        path, key = PurePath(view["input"]["path"] or "<in memory>").name, view["input"]["key"]
-        words.append(f"{view['name']}={path}" + (f"::{key}" if key else ""))
-    words += ["..."] * (len(record["views"]) > report_figures.MOST_ROWS)
+    for view in record.views[: report_figures.MOST_ROWS]:
+        path, key = PurePath(view.input.path or "<in memory>").name, view.input.key
+        words.append(f"{view.name}={path}" + (f"::{key}" if key else ""))
+    words += ["..."] * (len(record.views) > report_figures.MOST_ROWS)
     defaults = Options().flat()
-    for name, value in record["options"].items():
+    for name, value in to_json(record.options).items():
         if value != defaults.get(name):
             words += _option_words(name, value)
     return paste(*words)

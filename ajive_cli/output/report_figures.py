@@ -23,31 +23,29 @@ _PART_COLOURS = {"joint": COLOURS[0], "partial": COLOURS[2], "individual": COLOU
 
 
 def variance(result: Result) -> bytes:
-    views = result.diagnostics["views"][:MOST_ROWS]
+    views = result.record.views[:MOST_ROWS]
     with plotting.figure(1, 1, (8, 1.1 + min(0.36, max(0.16, 4 / len(views))) * len(views))) as (figure, (axes,)):
         left, places = np.zeros(len(views)), np.arange(len(views))
         for part, colour in _PART_COLOURS.items():
-            shares = 100 * np.array([view["variance"].get(part, 0) for view in views])
+            shares = 100 * np.array([view.variance.parts.get(part, 0) for view in views])
             if shares.any():
                 axes.barh(places, shares, 0.7, left, color=colour, label=part)
             left += shares
-        axes.set_yticks(places, [_short(view["name"]) for view in views])
+        axes.set_yticks(places, [_short(view.name) for view in views])
         axes.set(xlim=(0, 100), ylim=(len(views) - 0.5, -0.5), xlabel="% of the view's variance")
         figure.legend(loc="outside upper center", ncols=4)
         return plotting.svg(figure)
 
 
 def scree(result: Result) -> bytes:
-    views = list(islice(zip(result.views.values(), result.diagnostics["views"], strict=True), MOST_PANELS))
+    views = list(islice(zip(result.views.values(), result.record.views, strict=True), MOST_PANELS))
     with plotting.figure(len(views), 4, _panel_size(len(views))) as (figure, panels):
         for (view, record), axes in zip(views, panels, strict=True):
-            rank = record["signal_rank"]
+            rank = record.signal_rank
             values = view.spectrum[: max(20, 2 * rank + 5)] / view.spectrum[0]
             _ranked_points(axes, values, np.arange(len(values)) < rank)
-            if rank:
-                axes.axhline(
-                    record["signal_threshold"] / view.spectrum[0], color=COLOURS[4], linewidth=1, linestyle="--"
-                )
+            if record.signal_threshold is not None:
+                axes.axhline(record.signal_threshold / view.spectrum[0], color=COLOURS[4], linewidth=1, linestyle="--")
             axes.set(title=f"{_short(view.name)}: rank {rank}", ylim=(0, 1.06))
         figure.supxlabel("component", fontsize=9)
         figure.supylabel("singular value / largest", fontsize=9)
@@ -55,19 +53,18 @@ def scree(result: Result) -> bytes:
 
 
 def joint_spectrum(result: Result) -> bytes | None:
-    record = result.diagnostics
-    if not record["candidates"]:
+    record = result.record
+    if not record.candidates:
         return None
-    values = np.array(record["joint_spectrum"][: max(12, len(record["candidates"]) + 5)])
-    joint = [candidate["index"] - 1 for candidate in record["candidates"] if candidate["joint"]]
+    values = np.array(record.joint_spectrum[: max(12, len(record.candidates) + 5)])
+    joint = [candidate.index - 1 for candidate in record.candidates if candidate.joint]
     names = {"wedin": "Wedin cutoff", "random_direction": "random directions", "permutation": "shuffled samples"}
     with plotting.figure(1, 1, (8, 2.8)) as (figure, (axes,)):
         _ranked_points(axes, values, np.isin(np.arange(len(values)), joint))
-        for (key, cutoff), colour, style in zip(
-            record["thresholds"].items(), COLOURS[4:1:-1], ("--", ":", "-."), strict=False
-        ):
+        cutoffs = {key: cutoff for key, cutoff in vars(record.thresholds).items() if cutoff is not None}
+        for (key, cutoff), colour, style in zip(cutoffs.items(), COLOURS[4:1:-1], ("--", ":", "-."), strict=False):
             axes.axhline(cutoff, color=colour, linewidth=1.2, linestyle=style, label=names[key])
-        views = sum(view["signal_rank"] > 0 for view in record["views"])
+        views = sum(view.signal_rank > 0 for view in record.views)
         axes.set(xlabel="direction", ylabel="views that hold it", ylim=(0, 1.06 * views))
         figure.legend(loc="outside upper center", ncols=3)
         return plotting.svg(figure)

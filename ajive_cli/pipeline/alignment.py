@@ -11,7 +11,7 @@ from ajive_cli.model.result import Result
 
 def block_widths(result: Result, name: str) -> list[int]:
     """How a view's components divide into the joint block, a block for each subset, and the individual block."""
-    partial = [part["rank"] for part in result.diagnostics.get("partial", []) if name in part["views"]]
+    partial = [part.rank for part in result.record.partial or () if name in part.views]
     return [result.joint_rank, *partial, result.views[name].individual_scores.shape[1]]
 
 

@@ -5,10 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ajive_cli.diagnostics.variance import variance_shares
 from ajive_cli.errors import DataError
-from ajive_cli.linalg.dense import left_singular, orthonormal
+from ajive_cli.linalg.budget import Budget
+from ajive_cli.linalg.dense import left_singular, orthonormal, unit_columns
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.record import Stability
 from ajive_cli.model.result import Result
+from ajive_cli.model.space import SampleSpace
 from ajive_cli.model.summary import ViewSummary
 from ajive_cli.options.groups import Options
 from ajive_cli.pipeline.alignment import aligned_blocks, block_widths
@@ -25,23 +29,36 @@ _CELLS_AT_ONCE = 8_000_000
 
 
 @dataclass(frozen=True)
+class _ViewDraw:
+    """What one pass over the original view needs to give a resample's loadings. Rows are summed over copies."""
+
+    #: How often each sample was drawn.
+    counts: Array
+    #: The resample's whitened scores are basis · triangle.
+    basis: Array
+    triangle: Array
+    nuisance: Array
+
+
+@dataclass(frozen=True)
 class _Draw:
     #: Squared cosine between each joint component and the resample's joint space.
     stability: Array
-    #: For each view: how often each sample was drawn; Q, summed over a sample's copies; R. The scores are QR.
-    views: Sequence[tuple[Array, Array, Array]]
+    views: Sequence[_ViewDraw]
 
 
-def bootstrapped(result: Result, views: Sequence[Summarised], options: Options) -> Result:
-    count, blueprint = options.method.bootstrap or 0, Blueprint.of(result)
-    factors = [_factor(view.summary, view.rank) for view in views]
+def bootstrapped(result: Result, views: Sequence[Summarised], options: Options, budget: Budget) -> Result:
+    count, blueprint = options.method.bootstrap or 0, Blueprint.of(result.record)
+    factors = [_factor(view.summary, view.rank.value) for view in views]
     scores = [result.scores_of(name) for name in result.views]
 
     def draw(number: int) -> _Draw:
         return _draw(result, views, factors, scores, blueprint, np.random.default_rng([options.seed, 3, number]))
 
-    cells = sum(max(view.prepared.matrix.shape) * (own.shape[1] + 1) for view, own in zip(views, scores, strict=True))
-    step, stability = max(1, min(_CELLS_AT_ONCE, views[0].prepared.matrix.allowance.block_cells) // cells), []
+    cells = sum(
+        max(len(own), view.summary.n_features) * (own.shape[1] + 1) for view, own in zip(views, scores, strict=True)
+    )
+    step, stability = max(1, min(_CELLS_AT_ONCE, budget.block_cells) // cells), []
     moments = [(_Spread(), _Spread()) for _ in views]
     for start in range(0, count, step):
         progress.begin(f"Resampling ({start} of {count})")
@@ -52,17 +69,14 @@ def bootstrapped(result: Result, views: Sequence[Summarised], options: Options) 
     parts = {
         name: replace(
             part,
-            loading_errors=loadings.deviation[: len(part.features)] * view.prepared.recipe.unit,
+            loading_errors=loadings.deviation[: len(part.features)] * view.member.unit,
             variance_errors=variance.deviation,
         )
         for (name, part), view, (loadings, variance) in zip(result.views.items(), views, moments, strict=True)
     }
-    record = {
-        "draws": count,
-        "stability": np.mean(stability, axis=0).tolist(),
-        "stability_5th_percentile": np.percentile(stability, 5, axis=0).tolist() if result.joint_rank else [],
-    }
-    return replace(result, views=parts, diagnostics=result.diagnostics | {"bootstrap": record})
+    lowest = np.percentile(stability, 5, axis=0).tolist() if result.joint_rank else []
+    record = replace(result.record, bootstrap=Stability(count, np.mean(stability, axis=0).tolist(), lowest))
+    return replace(result, views=parts, record=record)
 
 
 def _factor(summary: ViewSummary, rank: int) -> tuple[Array, float]:
@@ -86,22 +100,34 @@ def _draw(
     blueprint: Blueprint,
     rng: np.random.Generator,
 ) -> _Draw:
-    n, centred = len(result.samples), views[0].summary.centred
     chosen, held, own = _resample(result, views, scores, rng)
-    summaries = [_resampled(view, *factor, rows) for view, factor, rows in zip(views, factors, own, strict=True)]
-    ranks = [view.rank for view in views]
-    again = repeat(
-        Signals.of(summaries, ranks, n, [None if len(places) == n else places for places in held]), blueprint
-    )
+    space = replace(result.space.part(chosen), rows=None)
+    spaces = [
+        replace(view.summary.space.part(rows), rows=None if len(places) == space.size else places)
+        for view, places, rows in zip(views, held, own, strict=True)
+    ]
+    summaries = [
+        _resampled(view, *factor, rows, own_space)
+        for view, factor, rows, own_space in zip(views, factors, own, spaces, strict=True)
+    ]
+    again = repeat(Signals.of(summaries, [view.rank.value for view in views], space), blueprint)
     parts = []
-    for index, (name, original, rows) in enumerate(zip(result.views, scores, own, strict=True)):
-        target = original[rows] - centred * original[rows].mean(axis=0)
-        basis, triangle = np.linalg.qr(aligned_blocks(again.blocks(index), target, block_widths(result, name)))
-        summed = np.zeros(original.shape)
-        np.add.at(summed, rows, basis)
-        parts.append((np.bincount(rows, minlength=len(original)), summed, triangle))
-    joint = result.joint_scores[chosen] - centred * result.joint_scores[chosen].mean(axis=0)
-    return _Draw(((orthonormal(again.joint).T @ joint) ** 2).sum(axis=0) / (joint**2).sum(axis=0), parts)
+    for index, (name, original, rows, own_space) in enumerate(zip(result.views, scores, own, spaces, strict=True)):
+        turned = aligned_blocks(again.blocks(index), own_space.centre(original[rows]), block_widths(result, name))
+        basis, triangle = np.linalg.qr(own_space.whitened(turned))
+        summed_basis, summed_nuisance = (
+            _summed(one, rows, len(original)) for one in (basis, own_space.whitened_nuisance)
+        )
+        parts.append(_ViewDraw(np.bincount(rows, minlength=len(original)), summed_basis, triangle, summed_nuisance))
+    joint = unit_columns(space.centre(result.joint_scores[chosen]))
+    return _Draw(((orthonormal(again.joint).T @ joint) ** 2).sum(axis=0), parts)
+
+
+def _summed(vectors: Array, rows: Array, size: int) -> Array:
+    """A row for each original sample: the sum of its copies' rows."""
+    sums = np.zeros((size, vectors.shape[1]))
+    np.add.at(sums, rows, vectors)
+    return sums
 
 
 def _resample(
@@ -125,15 +151,18 @@ def _resample(
 def _carries(view: Summarised, scores: Array, rows: Array) -> bool:
     """Whether the components can still be told apart on these rows."""
     distinct = np.unique(rows)
-    if len(distinct) <= max(view.rank, scores.shape[1]) + view.summary.centred:
+    if not len(distinct):
         return False
-    drawn = scores[distinct] - view.summary.centred * scores[distinct].mean(axis=0)
+    space = view.summary.space.part(distinct)
+    if space.dimension <= max(view.rank.value, scores.shape[1]):
+        return False
+    drawn = space.centre(scores[distinct])
     return bool(np.linalg.eigvalsh(drawn.T @ drawn).min(initial=1) > 1e-10)
 
 
-def _resampled(view: Summarised, factor: Array, floor: float, rows: Array) -> ViewSummary:
-    summary, drawn = view.summary, factor[rows]
-    basis, values = left_singular(drawn - summary.centred * drawn.mean(axis=0), exact=max(view.rank, 1))
+def _resampled(view: Summarised, factor: Array, floor: float, rows: Array, space: SampleSpace) -> ViewSummary:
+    summary = replace(view.summary, space=space)
+    basis, values = left_singular(space.project(factor[rows]), exact=max(view.rank.value, 1))
     leading = np.maximum(np.sqrt(values**2 + floor), 1e-12 * summary.spectrum[0])
     return replace(summary, basis=basis, spectrum=np.concatenate([leading, summary.spectrum[len(leading) :]]))
 
@@ -156,18 +185,13 @@ class _Spread:
         return np.sqrt(np.maximum(self._squares - self._sum**2 / self._count, 0) / (self._count - 1))
 
 
-def _measure(
-    view: Summarised, draws: Sequence[tuple[Array, Array, Array]], loadings: _Spread, variance: _Spread
-) -> None:
+def _measure(view: Summarised, draws: Sequence[_ViewDraw], loadings: _Spread, variance: _Spread) -> None:
     """One pass over the view gives the loadings and the variance explained of several draws."""
-    summary, stored = view.summary, view.summary.spectrum[: view.summary.basis.shape[1]]
-    row_squares = np.einsum("ij,ij,j->i", summary.basis, summary.basis, stored**2)
-    row_squares += (summary.sum_of_squares - row_squares.sum()) / len(row_squares)
-    vectors = np.hstack([np.column_stack([basis, counts]) for counts, basis, _ in draws])
-    products = np.hsplit(view.prepared.matrix.transposed_times(vectors), len(draws))
-    for (counts, _, triangle), product in zip(draws, products, strict=True):
-        loadings.add(product[:, :-1] @ np.linalg.pinv(triangle).T)
-        squares = np.einsum("ij,ij->j", product, product)
-        total = counts @ row_squares - summary.centred * squares[-1] / counts.sum()
-        shares = np.append(squares[:-1], max(total - squares[:-1].sum(), 0) * view.prepared.observed_share)
-        variance.add(shares / max(shares.sum(), 1e-300))
+    row_squares = (view.summary.factor**2).sum(axis=1)
+    row_squares += (view.summary.sum_of_squares - row_squares.sum()) / len(row_squares)
+    vectors = [part for draw in draws for part in (draw.basis, draw.nuisance)]
+    products = np.hsplit(view.transposed_times(np.hstack(vectors)), np.cumsum([part.shape[1] for part in vectors])[:-1])
+    for draw, on_scores, on_nuisance in zip(draws, products[::2], products[1::2], strict=True):
+        loadings.add(on_scores @ np.linalg.pinv(draw.triangle).T)
+        sum_of_squares = draw.counts @ row_squares - (on_nuisance**2).sum()
+        variance.add(variance_shares(on_scores, sum_of_squares, view.member.observed_share))

@@ -7,12 +7,13 @@ import numpy as np
 
 from ajive_cli.linalg.budget import Budget
 from ajive_cli.linalg.matrix import Matrix
-from ajive_cli.model.view import View
+from ajive_cli.model.json_form import path_text, to_json
+from ajive_cli.model.view import Input, View
 from ajive_cli.options.groups import ReadOptions
 from ajive_cli.pipeline.reading import oriented, read, read_oriented
 from ajive_cli.prepare.cells import naming_cells
 from ajive_cli.prepare.survey import survey
-from ajive_cli.prepare.values import feature_names
+from ajive_cli.readers.labels import feature_names
 from ajive_cli.samples.matching import match_samples
 
 _LABELS_SHOWN = 3
@@ -26,22 +27,22 @@ def shared_ids(inputs: Any, options: ReadOptions, budget: Budget) -> Sequence[st
     return match_samples(read_oriented(inputs, options, budget), id_pattern=options.id_pattern).samples
 
 
-def _described(view: View) -> dict[str, Any]:
-    layout = view.source.layout
+def _described(view: Input) -> dict[str, Any]:
+    totals = _totals(view) if isinstance(view, View) else dict.fromkeys(("n_missing", "sum", "n_constant"))
     return {
         "name": view.name,
-        "n_samples": layout.shape[0],
-        "n_features": view.summary.summary.n_features if view.summary else layout.shape[1],
-        **(dict.fromkeys(("n_missing", "sum", "n_constant")) if view.summary else _totals(view)),
-        "path": view.path,
+        "n_samples": view.shape[0],
+        "n_features": view.shape[1],
+        **totals,
+        "path": view.path and path_text(view.path),
         "key": view.key,
         "format": view.format,
-        "sparse": layout.sparse,
+        "sparse": isinstance(view, View) and view.source.layout.sparse,
         "samples_in": view.samples_in or "undecided",
         "orientation_reason": view.orientation_reason,
         "first_samples": None if view.samples is None else list(view.samples[:_LABELS_SHOWN]),
         "first_features": None if view.features is None else list(view.features[:_LABELS_SHOWN]),
-        "left_out": [{**vars(entry), "labels": list(entry.labels)} for entry in view.left_out],
+        "left_out": to_json(view.left_out),
     }
 
 

@@ -1,19 +1,27 @@
-"""Rank selection alone: each rule's choice, and how the joint rank moves with the signal ranks."""
+"""Rank selection alone: each rule's choice, and how the joint rank moves with the signal ranks.
+
+Every figure is the one that `fit` would give. How a view's gaps are filled depends on its rank, so a view that has
+gaps is filled and decomposed again for each rule and each rank that is tried.
+"""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from ajive_cli.linalg.budget import Budget
+from ajive_cli.model.json_form import to_json
 from ajive_cli.options.choices import JOINT_RULES, RANK_RULES
 from ajive_cli.options.groups import Options
-from ajive_cli.pipeline.fitting import first_stage
-from ajive_cli.pipeline.per_view import Summarised, signals_of
-from ajive_cli.pipeline.recording import as_json
+from ajive_cli.pipeline.fitting import first_stage, read_cohort
+from ajive_cli.pipeline.per_view import Summarised, signal_rank, signals_of
+from ajive_cli.prepare.cohort import Cohort
+from ajive_cli.prepare.prepared import Prepared
 from ajive_cli.ranks.joint.candidates import Candidates
 from ajive_cli.ranks.joint.rules import joint_components
 from ajive_cli.ranks.requests import Request
 from ajive_cli.runtime import progress
+from ajive_cli.samples.matching import Matching
 
 _OFFSETS = (-2, -1, 1, 2)
 _VALUES_SHOWN = 100
@@ -21,59 +29,83 @@ _VALUES_SHOWN = 100
 _MOST_CELLS_SHUFFLED = 1_000_000
 
 
-def survey_ranks(inputs: Any, options: Options, budget: Budget) -> dict[str, Any]:
-    cohort, asked, views = first_stage(inputs, options, budget, vectors=max(_OFFSETS))
-    chosen = [view.rank for view in views]
+@dataclass(frozen=True)
+class _Trials:
+    """Stage 1 under other options than those of `chosen`."""
+
+    cohort: Cohort
+    chosen: Sequence[Summarised]
+    options: Options
+    budget: Budget
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return any(isinstance(member, Prepared) and member.needs_filling for member in self.cohort.views)
+
+    def views(self, asked: Sequence[Request], options: Options) -> Sequence[Summarised]:
+        if self.has_gaps:
+            return first_stage(self.cohort, asked, options, self.budget)
+        pairs = zip(self.chosen, asked, strict=True)
+        return [replace(view, rank=signal_rank(view.member, request, options, view.scree)) for view, request in pairs]
+
+    def signal_ranks(self, rule: str) -> Sequence[int | None]:
+        costly = any(view.matrix is None or view.matrix.cells > _MOST_CELLS_SHUFFLED for view in self.chosen)
+        if rule == "permutation" and rule != self.options.ranks.rank_rule and costly:
+            return [None] * len(self.chosen)
+        options = replace(self.options, ranks=replace(self.options.ranks, rank_rule=rule))
+        return [view.rank.value for view in self.views([Request()] * len(self.chosen), options)]
+
+    def joint_ranks(self, signal_ranks: Sequence[int | None]) -> dict[str, int] | None:
+        """By joint rule; None if a rank is unknown, or past the vectors that were found."""
+        for view, rank in zip(self.chosen, signal_ranks, strict=True):
+            if rank is None or rank > view.summary.basis.shape[1]:
+                return None
+        candidates = self.candidates(self.views([Request(signal=rank) for rank in signal_ranks], self.options))
+        return {rule: len(joint_components(candidates, rule)) for rule in JOINT_RULES}
+
+    def candidates(self, views: Sequence[Summarised]) -> Candidates:
+        return Candidates.of(signals_of(views, self.cohort.space), self.options.seed)
+
+
+def survey_ranks(inputs: Any, options: Options, budget: Budget) -> tuple[dict[str, Any], Matching]:
+    cohort, asked = read_cohort(inputs, options, budget)
+    views = first_stage(cohort, asked, options, budget, vectors=max(_OFFSETS))
+    trials = _Trials(cohort, views, options, budget)
     progress.begin("Comparing the rules")
-    by_rule = [{rule: _choice(view, rule, options) for rule in RANK_RULES} for view in views]
-    trials: dict[str, list[Any]] = {"chosen": chosen}
-    trials |= {rule: [choices[rule] for choices in by_rule] for rule in RANK_RULES}
-    trials |= {f"chosen {offset:+}": [_moved(view, offset) for view in views] for offset in _OFFSETS}
-    outcomes: dict[tuple[int, ...], dict[str, int]] = {}
-    for ranks in map(tuple, trials.values()):
-        if ranks not in outcomes and all(map(_available, views, ranks)):
-            candidates = Candidates.of(signals_of(views, ranks, len(cohort.samples)), options.seed)
-            outcomes[ranks] = {rule: len(joint_components(candidates, rule)) for rule in JOINT_RULES}
-    given = asked[0].joint
-    return as_json(
-        {
-            "n_samples": len(cohort.samples),
-            "rank_rule": options.ranks.rank_rule,
-            "joint_rule": options.ranks.joint_rule,
-            "joint_rank": outcomes[tuple(chosen)][options.ranks.joint_rule] if given is None else given,
-            "views": [_described(view, choices) for view, choices in zip(views, by_rule, strict=True)],
-            "joint_ranks": [
-                {"from": label, "signal_ranks": ranks, "joint_rank": outcomes[tuple(ranks)]}
-                for label, ranks in trials.items()
-                if tuple(ranks) in outcomes
-            ],
-        }
-    )
+    by_rule = {rule: tuple(trials.signal_ranks(rule)) for rule in RANK_RULES}
+    tried = {
+        "chosen": _moved(views, 0),
+        **by_rule,
+        **{f"chosen {offset:+}": _moved(views, offset) for offset in _OFFSETS},
+    }
+    outcomes = {ranks: trials.joint_ranks(ranks) for ranks in set(tried.values())}
+    survey = {
+        "n_samples": len(cohort.samples),
+        "rank_rule": options.ranks.rank_rule,
+        "joint_rule": options.ranks.joint_rule,
+        "joint_rank": len(joint_components(trials.candidates(views), options.ranks.joint_rule, asked[0].joint)),
+        "views": [
+            _described(view, {rule: ranks[place] for rule, ranks in by_rule.items()})
+            for place, view in enumerate(views)
+        ],
+        "joint_ranks": [
+            {"from": label, "signal_ranks": ranks, "joint_rank": outcomes[ranks]}
+            for label, ranks in tried.items()
+            if outcomes[ranks]
+        ],
+    }
+    return to_json(survey), cohort.matching
 
 
-def _choice(view: Summarised, rule: str, options: Options) -> int | None:
-    costly = view.scree.shuffled is None or view.prepared.matrix.cells > _MOST_CELLS_SHUFFLED
-    if rule == "permutation" and rule != options.ranks.rank_rule and costly:
-        return None
-    found = view.prepared.repair.rank if view.prepared.repair and rule == options.ranks.rank_rule else None
-    unconstrained = options.ranks.r is None and options.ranks.signal_ranks is None
-    return Request().signal_rank(view.scree, replace(options.ranks, rank_rule=rule), found if unconstrained else None)
-
-
-def _moved(view: Summarised, offset: int) -> int:
-    return min(max(view.rank + offset, 0), view.summary.basis.shape[1])
-
-
-def _available(view: Summarised, rank: int | None) -> bool:
-    return rank is not None and rank <= view.summary.basis.shape[1]
+def _moved(views: Sequence[Summarised], offset: int) -> tuple[int | None, ...]:
+    return tuple(min(max(view.rank.value + offset, 0), view.summary.basis.shape[1]) for view in views)
 
 
 def _described(view: Summarised, choices: dict[str, int | None]) -> dict[str, Any]:
-    spectrum: Sequence[float] = view.summary.spectrum[: max(_VALUES_SHOWN, 2 * view.rank)].tolist()
     return {
-        "name": view.prepared.view.name,
+        "name": view.member.view.name,
         "n_features": view.summary.n_features,
-        "signal_rank": view.rank,
+        "signal_rank": view.rank.value,
         "rules": choices,
-        "singular_values": [value * view.prepared.recipe.unit for value in spectrum],
+        "singular_values": view.summary.spectrum[: max(_VALUES_SHOWN, 2 * view.rank.value)] * view.member.unit,
     }

@@ -1,16 +1,17 @@
 """Stages 2 and 3 at known ranks: from the views' summaries to all their scores."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ajive_cli.errors import UsageError
 from ajive_cli.estimators.problem import Estimate, Problem
-from ajive_cli.linalg.dense import signs
+from ajive_cli.linalg.dense import orthonormal, outside, signs
 from ajive_cli.linalg.source import Array
-from ajive_cli.model.result import Result
+from ajive_cli.model.record import Record
+from ajive_cli.model.space import SampleSpace
 from ajive_cli.options.choices import BASIS_METHODS, METHODS, implementation
 from ajive_cli.ranks.joint.candidates import Candidates
 from ajive_cli.ranks.joint.partial import Shared, Subset, repeat_partial, shared_by
@@ -21,20 +22,24 @@ from ajive_cli.subspace.signals import Signals, Stack
 
 @dataclass(frozen=True)
 class Separation:
-    """The joint, partly shared and individual scores. Lists run over the stacks of `signals`."""
+    """The joint, partly shared and individual scores, in the natural form and with the signs that users see."""
 
     signals: Signals
     joint: Array
     partial: Sequence[Shared]
-    #: The joint scores and the partly shared ones that the stack has a part in, over its own samples.
-    shared: Sequence[Array]
+    #: For each stack of `signals`.
     individual: Sequence[Individual]
 
     def blocks(self, view: int) -> list[Array]:
         """One view's scores over its samples: the joint ones, those of each subset that it is in, and its own."""
         stack, place, part = self._places[view]
         shared = [self.joint, *(subset.scores for subset in self.partial if view in subset.views)]
-        return [*map(stack.own_rows, shared), part.scores[place, :, : part.ranks[place]]]
+        return [*(_own_scores(stack, scores) for scores in shared), part.scores[place, :, : part.ranks[place]]]
+
+    def individual_values(self, view: int) -> Array:
+        """The singular values that go with the view's individual scores."""
+        _, place, part = self._places[view]
+        return part.values[place, : part.ranks[place]]
 
     @cached_property
     def _places(self) -> dict[int, tuple[Stack, int, Individual]]:
@@ -52,13 +57,11 @@ class Blueprint:
     individual_ranks: Array
 
     @classmethod
-    def of(cls, result: Result) -> "Blueprint":
-        record, names = result.diagnostics, list(result.views)
-        kept = np.array([candidate["index"] - 1 for candidate in record["candidates"] if candidate["joint"]], dtype=int)
-        partial = {
-            tuple(map(names.index, part["views"])): np.array(part["indices"]) - 1 for part in record.get("partial", [])
-        }
-        return cls(record["method"], kept, partial, np.array([view["individual_rank"] for view in record["views"]]))
+    def of(cls, record: Record) -> "Blueprint":
+        names = [view.name for view in record.views]
+        kept = np.array([candidate.index - 1 for candidate in record.candidates if candidate.joint], dtype=int)
+        partial = {tuple(map(names.index, part.views)): np.array(part.indices) - 1 for part in record.partial or ()}
+        return cls(record.method, kept, partial, np.array([view.individual_rank for view in record.views]))
 
 
 def estimate_joint(
@@ -76,17 +79,40 @@ def estimate_joint(
 
 
 def separate(signals: Signals, joint: Array, partial: Sequence[Shared], individual_ranks: Array) -> Separation:
+    """Stage 3, from the whitened scores of stage 2."""
     signals = signals.singly() if partial else signals
-    joint = joint * signs(joint)
-    partial = [Shared(part.views, part.scores * signs(part.scores), part.kept) for part in partial]
-    scores = {id(stack): shared_by(int(stack.views[0]), joint, partial) for stack in signals}
+    final_joint = _final(signals.space, joint)
+    final_partial = [replace(part, scores=_final(_space_of(signals, part.views), part.scores)) for part in partial]
 
     def individual(stack: Stack) -> Individual:
-        return individual_parts(stack, stack.own_basis(scores[id(stack)]), individual_ranks[stack.views])
+        view = int(stack.views[0])
+        part = individual_parts(stack, stack.own_basis(shared_by(view, joint, partial)), individual_ranks[stack.views])
+        scores = part.scores
+        if stack.common.weights is not None:
+            shared = orthonormal(_own_scores(stack, shared_by(view, final_joint, final_partial)))
+            scores = orthonormal(outside(stack.common.natural(scores), shared)) * scores.any(axis=1, keepdims=True)
+        return replace(part, scores=scores * signs(scores))
 
     cells = [stack.basis.size if stack.matrix is None else stack.matrix.cells for stack in signals]
     parts = workers.current().map_views(individual, signals.stacks, cells)
-    return Separation(signals, joint, partial, [stack.own_rows(scores[id(stack)]) for stack in signals], parts)
+    return Separation(signals, final_joint, final_partial, parts)
+
+
+def _final(space: SampleSpace, vectors: Array) -> Array:
+    """Whitened vectors over the cohort as natural, orthonormal scores, each with its largest entry positive."""
+    if space.weights is not None:
+        vectors = space.embedded(orthonormal(space.natural(space.own_rows(vectors))), len(vectors))
+    return vectors * signs(vectors)
+
+
+def _space_of(signals: Signals, views: Subset) -> SampleSpace:
+    """Of the samples that any of these views holds."""
+    holders = replace(signals, stacks=[stack for stack in signals if stack.views[0] in views])
+    return signals.space.part(np.flatnonzero(holders.coverage()))
+
+
+def _own_scores(stack: Stack, scores: Array) -> Array:
+    return scores if stack.space.rows is None else stack.space.centre(scores[stack.space.rows])
 
 
 def repeat(signals: Signals, blueprint: Blueprint) -> Separation:

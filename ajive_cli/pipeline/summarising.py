@@ -1,48 +1,52 @@
 """Stage 1 of one view on its own, as a file that `fit` takes in the view's place."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ajive_cli.errors import DataError, UsageError, few, paste
 from ajive_cli.linalg.budget import Budget
-from ajive_cli.model.summary import SUMMARY_VERSION
-from ajive_cli.model.view import View
-from ajive_cli.options.groups import Options, flag_of
-from ajive_cli.pipeline.per_view import summarise_views
+from ajive_cli.model.json_form import path_text
+from ajive_cli.model.summary import Provenance
+from ajive_cli.model.view import Input, SummaryInput, View
+from ajive_cli.options.groups import Options, RankOptions, flag_of
+from ajive_cli.pipeline.fitting import first_stage
 from ajive_cli.pipeline.reading import oriented, prepared_cohort, read
-from ajive_cli.prepare.prepared import Prepared
+from ajive_cli.prepare.prepared import Member
 from ajive_cli.ranks.requests import requests
-from ajive_cli.storage import own_files
+from ajive_cli.samples.matching import Matching
+from ajive_cli.storage.summary_file import write_summary
 
 #: Of a wide view with at most this many samples, all the vectors are stored, and a fit loses nothing.
 _MOST_SAMPLES_COMPLETE = 1000
 _SPARE_VECTORS = 20
 
 
-def summarize(path: Path, source: Any, options: Options, vectors: int | None, budget: Budget) -> None:
+def summarize(path: Path, source: Any, options: Options, vectors: int | None, budget: Budget) -> Matching:
     view = _one_view(read(source, budget), options)
     asked = requests(options.ranks, [view.name])
     cohort = prepared_cohort([view], asked, options, budget)
-    (done,) = summarise_views(cohort.views, asked, options, vectors or _SPARE_VECTORS)
-    summary, prepared = done.summary, done.prepared
+    (done,) = first_stage(cohort, asked, options, budget, vectors or _SPARE_VECTORS)
+    summary, member = done.summary, done.member
     complete = len(cohort.samples) <= min(_MOST_SAMPLES_COMPLETE, summary.n_features)
-    count = vectors or (len(summary.spectrum) if complete else 2 * done.rank + _SPARE_VECTORS)
-    with own_files.created(path, own_files.SUMMARY, SUMMARY_VERSION) as file:
-        file["basis"], file["spectrum"] = summary.basis[:, :count], summary.spectrum
-        if not cohort.by_position or prepared.wild_samples:
-            own_files.write_labels(file, "samples", cohort.samples_of(prepared))
-        numbers = {name: getattr(summary, name) for name in ("n_features", "sum_of_squares", "centred", "capacity")}
-        rank = prepared.repair.rank if prepared.repair else None
-        about = {"name": view.name, **numbers, "rank": rank, "unit": prepared.recipe.unit}
-        own_files.write_json(file, "about", about | {"provenance": _provenance(prepared, options, vectors)})
+    count = vectors or (len(summary.spectrum) if complete else 2 * done.rank.value + _SPARE_VECTORS)
+    has_ids = not cohort.matching.by_position or member.wild_samples
+    stored = SummaryInput(
+        name=view.name,
+        samples=cohort.samples_of(member) if has_ids else None,
+        summary=replace(summary, basis=summary.basis[:, :count]),
+        provenance=_provenance(member, options, vectors),
+    )
+    write_summary(path, stored)
+    return cohort.matching
 
 
-def _one_view(views: Sequence[View], options: Options) -> View:
+def _one_view(views: Sequence[Input], options: Options) -> View:
     if len(views) != 1:
         raise UsageError(f"A summary is of one view. Name one of {few([view.place for view in views], 8)}.")
     (view,) = oriented(views, options.read, decide=False)
-    if view.summary:
+    if not isinstance(view, View):
         raise DataError(f"{view.place} is a summary already. Name the data that it was made from.")
     if view.samples_in is None:
         raise DataError(
@@ -52,27 +56,37 @@ def _one_view(views: Sequence[View], options: Options) -> View:
     return view
 
 
-def _provenance(prepared: Prepared, options: Options, vectors: int | None) -> dict[str, Any]:
-    values, view = options.values, prepared.view
-    settings = {
-        "center": values.center,
-        "scale": values.scale,
-        "robust": values.robust,
-        "transform": prepared.recipe.transform,
-        "top_features": next(iter((values.top_features or {}).values()), None),
-    }
-    # Enough to make the summary again. The file's folder is left out: summaries travel.
-    arguments = [f"{view.name}={Path(view.path or 'VIEW').name}" + (f"::{view.key}" if view.key else "")]
-    arguments += [flag_of(name) for name in ("scale", "robust") if settings[name]] + ["--no-center"] * (
-        not values.center
+def _provenance(member: Member, options: Options, vectors: int | None) -> Provenance:
+    treatment = member.treatment
+    return Provenance(
+        center=treatment.centre,
+        scale=treatment.scale,
+        robust=options.values.robust,
+        transform=treatment.transform or "none",
+        top_features=treatment.top_features,
+        missing_share=1 - member.observed_share,
+        filled_at=member.repair.filled_at if member.repair else None,
+        unit=member.unit,
+        fingerprint=member.fingerprint,
+        id_pattern=options.read.id_pattern,
+        arguments=_arguments(member, options, vectors),
     )
-    others = {
-        "transform": values.transform and settings["transform"],
-        "top_features": settings["top_features"],
+
+
+def _arguments(member: Member, options: Options, vectors: int | None) -> list[str]:
+    """Enough to make the summary again. The file's folder is left out: summaries travel."""
+    view, treatment = member.view, member.treatment
+    switches = {"--scale": treatment.scale, "--robust": options.values.robust, "--no-center": not treatment.centre}
+    values = {
+        "transform": treatment.transform,
+        "top_features": treatment.top_features,
+        "rank_rule": options.ranks.rank_rule != RankOptions().rank_rule and options.ranks.rank_rule,
         "samples_in": options.read.samples_in and view.samples_in,
         "id_pattern": options.read.id_pattern,
         "vectors": vectors,
     }
-    arguments += [word for name, value in others.items() if value for word in (flag_of(name), str(value))]
-    missing_share = 1 - prepared.observed_share
-    return settings | {"missing_share": missing_share, "fingerprint": prepared.fingerprint, "arguments": arguments}
+    return [
+        f"{view.name}={Path(path_text(view.path or 'VIEW')).name}" + (f"::{view.key}" if view.key else ""),
+        *(flag for flag, given in switches.items() if given),
+        *(word for name, value in values.items() if value for word in (flag_of(name), str(value))),
+    ]

@@ -10,12 +10,9 @@ import numpy as np
 from ajive_cli.errors import DataError, few
 from ajive_cli.linalg.dense import orthonormal
 from ajive_cli.linalg.source import Array
-from ajive_cli.options.groups import Options
 from ajive_cli.prepare.cohort import Cohort
-from ajive_cli.samples.matching import match_ids
-from ajive_cli.storage import own_files
-
-TRUTH_VERSION = 1
+from ajive_cli.samples.ids import match_ids, shortened_once
+from ajive_cli.storage.truth_file import read_truth_file
 
 
 @dataclass(frozen=True)
@@ -28,11 +25,11 @@ class Truth:
     def rank(self) -> int:
         return int(self.joint_scores.shape[1])
 
-    def basis_for(self, cohort: Cohort, options: Options) -> Array:
+    def basis_for(self, cohort: Cohort, id_pattern: str | None) -> Array:
         """Over the fitted samples, and centred if the views are."""
         scores = self.joint_scores
-        if self.samples is not None and not cohort.by_position:
-            rows = match_ids(cohort.samples, self.samples, options.read.id_pattern)
+        if self.samples is not None and not cohort.matching.by_position:
+            rows = match_ids(cohort.samples, shortened_once(self.samples, id_pattern, cohort.samples))
             if unknown := [sample for sample, row in zip(cohort.samples, rows, strict=True) if row < 0]:
                 raise DataError(f"{self.place} lacks samples {few(unknown)}. Give the truth made with these views.")
             scores = scores[rows]
@@ -41,7 +38,7 @@ class Truth:
                 f"{self.place} has {len(scores):,} samples and the views {len(cohort.samples):,}. "
                 "Give the truth made with these views."
             )
-        return orthonormal(scores - options.values.center * scores.mean(axis=0))
+        return orthonormal(cohort.space.centre(scores))
 
 
 def read_truth(given: Any) -> Truth | None:
@@ -51,5 +48,4 @@ def read_truth(given: Any) -> Truth | None:
     if not isinstance(given, str | os.PathLike):
         scores = np.asarray(given, dtype=float)
         return Truth("the truth", scores.reshape(len(scores), -1), None)
-    with own_files.opened(given, own_files.TRUTH, TRUTH_VERSION) as file:
-        return Truth(os.fspath(given), file["joint_scores"][()], own_files.read_labels(file, "samples"))
+    return Truth(os.fspath(given), *read_truth_file(given))

@@ -1,34 +1,35 @@
-"""A view that is ready for stage 1, and the record of how it was made so."""
+"""A cohort's views when they are ready for stage 1, and the account of how they were made so."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
-from ajive_cli.model.view import LeftOut, View
-from ajive_cli.prepare.fingerprint import Fingerprint
+from ajive_cli.model.omissions import LeftOut
+from ajive_cli.model.record import Fingerprint
+from ajive_cli.model.space import SampleSpace
+from ajive_cli.model.summary import FilledAt, ViewSummary
+from ajive_cli.model.view import Input, View
 from ajive_cli.prepare.outliers import Spread
+from ajive_cli.prepare.recipe import Recipe
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """prepared = (transform(x) − centre) / scale, for each kept feature. New samples get the same."""
+class Treatment:
+    """The value options as they apply to one view."""
 
-    transform: str
-    centre: Array
-    scale: Array
-    #: What the transform learnt about each feature, if anything.
-    weights: Array | None
-    #: Prepared values times this are in the view's own units. It is 1 unless those would overflow when squared.
-    unit: float
+    centre: bool
+    scale: bool
+    #: None if the user has said nothing, in which case raw counts are refused.
+    transform: str | None
+    top_features: int | None
 
 
 @dataclass(frozen=True)
 class Repair:
     """What was done about missing cells and outliers."""
 
-    #: The signal rank, which is found along the way.
-    rank: int
+    filled_at: FilledAt
     missing_share: float
     #: Rows of (sample, feature, residual in robust standard deviations); None without --robust.
     outliers: Array | None = None
@@ -38,37 +39,28 @@ class Repair:
     limits: Array | None = None
 
 
-@dataclass(frozen=True)
-class Prepared:
-    view: View
-    #: Its samples' places among all the samples, ascending; None if it has all.
-    rows: Array | None
-    #: For a summary file, which has no features, scores times singular values.
-    matrix: Matrix
-    features: Sequence[str]
-    recipe: Recipe
+@dataclass(frozen=True, kw_only=True)
+class Member:
+    """One view of a cohort, whether its data is at hand or only its summary."""
+
+    view: Input
+    space: SampleSpace
+    treatment: Treatment
+    #: Its numbers times this are in the view's own units. It is 1 unless those would overflow when squared.
+    unit: float
     fingerprint: Fingerprint
-    left_out: Sequence[LeftOut]
-    #: For each feature: its prepared sum of squares, and how many of its cells were observed.
-    squares: Array
-    counts: Array
-    #: Norm of the error that storing the values as doubles has already made.
-    rounding: float
-    distinct_features: int
-    #: Each feature's prepared mean: the first guess at a missing cell.
-    means: Array | None = None
-    #: The samples' Gram matrix, where the first pass could make it.
-    gram: Array | None = None
-    #: Why the values look like counts that nobody has logged, if they do.
-    raw_counts: str | None = None
-    #: With --robust: how the features are spread, and the samples that were set aside as wholly outlying.
-    spread: Spread | None = None
+    features: Sequence[str] = ()
+    recipe: Recipe = field(default_factory=Recipe)
+    left_out: Sequence[LeftOut] = ()
+    respelt: Mapping[str, str] = field(default_factory=dict)
+    #: With --robust, the samples that were set aside as wholly outlying.
     wild_samples: Sequence[str] = ()
     repair: Repair | None = None
 
     @property
-    def missing_cells(self) -> int:
-        return int(self.matrix.shape[0] * len(self.counts) - self.counts.sum())
+    def cells(self) -> int:
+        """About how many values a pass over it reads."""
+        return 0
 
     @property
     def observed_share(self) -> float:
@@ -77,3 +69,46 @@ class Prepared:
             return 1.0
         distrusted = 0 if self.repair.outlier_shares is None else float(self.repair.outlier_shares.mean())
         return 1 - self.repair.missing_share - distrusted
+
+
+@dataclass(frozen=True, kw_only=True)
+class Presummarised(Member):
+    """A view whose stage 1 was done where its data is."""
+
+    summary: ViewSummary
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prepared(Member):
+    view: View
+    #: The matched samples' values as the file has them, and the columns of those that are fitted.
+    raw: Matrix
+    kept: Array
+    #: `raw` after the recipe, over `unit`.
+    matrix: Matrix
+    #: For each feature: its prepared sum of squares, and how many of its cells were observed.
+    squares: Array
+    counts: Array
+    #: Each feature's prepared mean: the first guess at a missing cell.
+    means: Array
+    #: Norm of the error that storing the values as doubles has already made.
+    rounding: float
+    distinct_features: int
+    #: The samples' Gram matrix, where the first pass could make it.
+    gram: Array | None = None
+    #: Why the values look like counts that nobody has logged, if they do.
+    raw_counts: str | None = None
+    #: With --robust, how the features are spread.
+    spread: Spread | None = None
+
+    @property
+    def cells(self) -> int:
+        return self.matrix.cells
+
+    @property
+    def missing_cells(self) -> int:
+        return int(self.matrix.shape[0] * len(self.counts) - self.counts.sum())
+
+    @property
+    def needs_filling(self) -> bool:
+        return self.repair is None and bool(self.missing_cells or self.spread)

@@ -10,19 +10,7 @@ from ajive_cli.linalg.matrix import FEATURES, SAMPLES, Matrix, tile_gram
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Tile
 from ajive_cli.prepare.cells import refuse_infinities
-
-
-@dataclass(frozen=True)
-class Standardise:
-    """(x − centre) / scale for each feature; None stands for nothing to do."""
-
-    centre: Array | None
-    scale: Array | None
-
-    def __call__(self, tile: Tile) -> Tile:
-        if self.centre is not None:
-            tile = tile.centred(self.centre[tile.columns])
-        return tile if self.scale is None else tile.divided(self.scale[tile.columns])
+from ajive_cli.prepare.recipe import Standardise
 
 
 @dataclass(frozen=True)
@@ -44,11 +32,14 @@ class Moments:
     def raw_squares(self) -> Array:
         return self.squares + self.count * self.mean**2
 
+    @property
+    def deviation(self) -> Array:
+        """Infinite for a constant feature, so that dividing by it leaves 0."""
+        return np.where(self.constant, np.inf, np.sqrt(self.squares / np.maximum(self.count - 1, 1)))
+
     def standardiser(self, centre: bool, scale: bool) -> Standardise:
-        deviation = None
-        if scale:
-            deviation = np.where(self.constant, np.inf, np.sqrt(self.squares / np.maximum(self.count - 1, 1)))
-        return Standardise(self.mean if centre else None, deviation)
+        size = len(self.count)
+        return Standardise(self.mean if centre else np.zeros(size), self.deviation if scale else np.ones(size))
 
     def of(self, features: Array) -> "Moments":
         if len(features) == len(self.count):
@@ -121,8 +112,8 @@ def _measure(weights: Array, gram_of: tuple[bool, bool] | None, tile: Tile) -> S
     gram = None
     if gram_of:
         centre, scale = gram_of
-        local = replace(centred if centre else tile, columns=slice(0, d))
-        gram = tile_gram(moments.standardiser(False, scale)(local), SAMPLES)
+        values = centred if centre else tile
+        gram = tile_gram(values.divided(moments.deviation) if scale else values, SAMPLES)
     return Survey(moments, gaps, *extremes, gram, tile.rows, tile.columns)
 
 

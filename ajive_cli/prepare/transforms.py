@@ -1,11 +1,8 @@
-"""Transforms of counts and intensities. All keep a sparse view sparse.
-
-Each takes a matrix and, for new samples, the per-feature weights that it learnt from the training
-samples. It returns the transformed matrix and those weights, or None if it learns none.
-"""
+"""Transforms of counts and intensities, each a step of a recipe. All keep a sparse view sparse."""
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -13,39 +10,63 @@ from ajive_cli.linalg.matrix import FEATURES, SAMPLES, Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Subtract, Tile
 from ajive_cli.prepare.cells import refuse, refuse_infinities
-
-#: Those under which every feature of a sample bears on the others.
-OVER_WHOLE_SAMPLES = ("log-cpm", "clr", "tfidf")
-Transformed = tuple[Matrix, Array | None]
+from ajive_cli.prepare.recipe import FittedStep
 
 
-def none(matrix: Matrix, weights: Array | None) -> Transformed:
-    return matrix, None
+class AsGiven(FittedStep):
+    name = "none"
+
+    def apply(self, matrix: Matrix) -> Matrix:
+        return matrix
 
 
-def log1p(matrix: Matrix, weights: Array | None) -> Transformed:
+class Log1p(FittedStep):
     """ln(1 + x)"""
-    return matrix.then(_Log()), None
+
+    name = "log1p"
+
+    def apply(self, matrix: Matrix) -> Matrix:
+        return matrix.then(_Log())
 
 
-def log_cpm(matrix: Matrix, weights: Array | None) -> Transformed:
+class LogCpm(FittedStep):
     """ln(1 + 10⁶ x / the sample's total)"""
-    return matrix.then(_Log(_over(1e6, _totals(matrix, SAMPLES)[0]))), None
+
+    name = "log-cpm"
+    whole_samples = True
+
+    def apply(self, matrix: Matrix) -> Matrix:
+        return matrix.then(_Log(_over(1e6, _totals(matrix, SAMPLES)[0])))
 
 
-def clr(matrix: Matrix, weights: Array | None) -> Transformed:
+class Clr(FittedStep):
     """ln(1 + x), less its mean over the sample."""
-    logged = matrix.then(_Log())
-    totals, counts = _totals(logged, SAMPLES)
-    return logged.then(Subtract(_over(totals, counts)[:, None], np.ones((matrix.shape[1], 1)))), None
+
+    name = "clr"
+    whole_samples = True
+
+    def apply(self, matrix: Matrix) -> Matrix:
+        logged = matrix.then(_Log())
+        totals, counts = _totals(logged, SAMPLES)
+        return logged.then(Subtract(_over(totals, counts)[:, None], np.ones((matrix.shape[1], 1))))
 
 
-def tfidf(matrix: Matrix, weights: Array | None) -> Transformed:
+@dataclass(frozen=True)
+class Tfidf(FittedStep):
     """ln(1 + 10⁴ · x / the sample's total / the feature's mean), as in Signac."""
-    if weights is None:
-        totals, counts = _totals(matrix, FEATURES)
-        weights = _over(counts, totals)
-    return matrix.then(_Log(_over(1e4, _totals(matrix, SAMPLES)[0]), weights)), weights
+
+    name = "tfidf"
+    whole_samples = True
+    #: The inverse of each feature's mean.
+    transform_weights: Array
+
+    @classmethod
+    def learn(cls, training: Matrix) -> Self:
+        totals, counts = _totals(training, FEATURES)
+        return cls(_over(counts, totals))
+
+    def apply(self, matrix: Matrix) -> Matrix:
+        return matrix.then(_Log(_over(1e4, _totals(matrix, SAMPLES)[0]), self.transform_weights))
 
 
 @dataclass(frozen=True)

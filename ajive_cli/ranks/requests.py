@@ -1,10 +1,11 @@
 """The ranks that the user gave, checked against each other and against the data. The rules choose the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ajive_cli.errors import DataError, UsageError
-from ajive_cli.model.summary import ViewSummary
+from ajive_cli.model.record import Rank, RankReason
+from ajive_cli.model.summary import FilledAt, ViewSummary
 from ajive_cli.options.groups import RankOptions, flag_of
 from ajive_cli.ranks.signal.scree import Scree
 
@@ -16,27 +17,35 @@ class Request:
     joint: int | None = None
     signal: int | None = None
     individual: int | None = None
+    #: Whether `individual` was not given itself, but follows from the other two.
+    remainder: bool = False
 
-    def signal_rank(self, scree: Scree, options: RankOptions, found: int | None = None) -> int:
-        """`found` is a rank that the rule has chosen already."""
+    def signal_rank(self, scree: Scree, options: RankOptions, filled_at: FilledAt | None = None) -> Rank:
+        """`filled_at` has what a rule chose while the view's gaps were filled, which holds if it is this rule."""
         if self.signal is not None:
-            return self.signal
-        chosen = scree.rank(options.rank_rule) if found is None else min(found, len(scree.values))
-        return max(min(chosen, options.max_rank or chosen), self.joint or 0, self.individual or 0)
+            return Rank(self.signal, RankReason.GIVEN)
+        if filled_at and filled_at.rule == options.rank_rule:
+            chosen = replace(filled_at.rank, value=min(filled_at.rank.value, len(scree.values)))
+        else:
+            chosen = scree.rank(options.rank_rule)
+        if options.max_rank and chosen.value > options.max_rank:
+            chosen = Rank(options.max_rank, RankReason.CAPPED)
+        least = max(self.joint or 0, self.individual or 0)
+        return Rank(least, RankReason.RAISED) if chosen.value < least else chosen
 
-    def checked(self, rank: int, summary: ViewSummary, place: str) -> int:
+    def check(self, rank: int, summary: ViewSummary, place: str) -> None:
         if rank > len(summary.spectrum):
             shape = f"{len(summary.basis):,} samples × {summary.n_features:,} usable features"
+            once_centred = "once centred " if summary.space.centred else ""
             raise DataError(
                 f"{place}: a signal rank of {rank} is more than this view allows. It has {shape}, and "
-                f"{'once centred ' if summary.centred else ''}its rank is {len(summary.spectrum)}. Give smaller ranks."
+                f"{once_centred}its rank is {len(summary.spectrum)}. Give smaller ranks."
             )
         if rank > summary.basis.shape[1]:
             raise DataError(
                 f"{place}: a signal rank of {rank} is more than the {summary.basis.shape[1]} vectors in this summary. "
                 f"Give smaller ranks, or rerun `ajive summarize` with --vectors {rank}."
             )
-        return rank
 
 
 def requests(options: RankOptions, names: Sequence[str], partial: bool = False) -> list[Request]:
@@ -67,8 +76,8 @@ def _request(name: str, signal: int | None, individual: int | None, joint: int |
             )
     if joint is not None and not partial:
         if signal is not None:
-            individual = signal - joint
-        elif individual is not None:
+            return Request(joint, signal, signal - joint, remainder=individual is None)
+        if individual is not None:
             signal = joint + individual
     return Request(joint, signal, individual)
 

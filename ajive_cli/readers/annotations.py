@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from ajive_cli.errors import DataError
+from ajive_cli.model.formulas import unescaped
 from ajive_cli.readers import obs
 from ajive_cli.readers.file import File, open_file
 from ajive_cli.readers.formats import workbook
@@ -29,7 +30,7 @@ def read_ids(path: Any) -> list[str]:
         left = left_edge(grid)
         rows = ([line.strip('" ')] if whole else grid.split(line) for _, line in grid.lines_from(0))
         ids = [cells[left].strip() if len(cells) > left else "" for cells in rows]
-    return [label for label in ids[heads_labels(ids[0]) :] if label]
+    return [unescaped(label) for label in ids[heads_labels(ids[0]) :] if label]
 
 
 def read_annotations(table: Any) -> obs.Annotations:
@@ -65,11 +66,11 @@ def _from_grid(grid: Grid) -> obs.Annotations:
         raise DataError(f"{grid.place} has a header but no rows. Check the step that wrote it.")
     (id_heading, *ids), *columns = list(zip(header.cells, *table, strict=True))[left_edge(grid) :]
     others = [
-        (heading or f"column {number}", _from_cells(heading, cells, grid.delimiter))
+        (unescaped(heading) or f"column {number}", _from_cells(heading, cells, grid.delimiter))
         for number, (heading, *cells) in enumerate(columns, 2)
         if heading or any(cells)
     ]
-    return obs.named((id_heading, [label or None for label in ids]), others)
+    return obs.named((id_heading, [unescaped(label) or None for label in ids]), others)
 
 
 def _is_note(row: Row, header: Row) -> bool:
@@ -81,11 +82,11 @@ def _from_cells(heading: str, cells: Sequence[str], delimiter: str) -> obs.Cells
     if not any(map(is_word, cells)) and not (heading and heads_labels(heading)):
         notation = notation_of(cells, delimiter)
         with suppress(ValueError):
-            return [None if is_missing(cell) else _plain(cell, notation.read(cell)) for cell in cells]
-    return [None if cell.lower() in NO_TEXT else cell for cell in cells]
+            return [None if is_missing(cell) else _in_plain_notation(cell, notation.read(cell)) for cell in cells]
+    return [None if cell.lower() in NO_TEXT else unescaped(cell) for cell in cells]
 
 
-def _plain(cell: str, value: float) -> str:
+def _in_plain_notation(cell: str, value: float) -> str:
     """A number is rewritten only if its notation is not the plain one, so ``007`` stays as it is."""
     with suppress(ValueError):
         if float(cell) == value:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ajive_cli.errors import AjiveError, DataError
+from ajive_cli.errors import AjiveError, DataError, locked
 from ajive_cli.readers.limits import check_memory
 from ajive_cli.readers.spec import STDIN, Spec
 
@@ -100,6 +100,8 @@ def reading(place: str) -> Iterator[None]:
         yield
     except (AjiveError, MemoryError):
         raise
+    except BlockingIOError as error:
+        raise locked(place) from error
     except UnicodeDecodeError as error:
         near = bytes(error.object[max(error.start - 12, 0) : error.end + 12])
         raise DataError(
@@ -107,6 +109,8 @@ def reading(place: str) -> Iterator[None]:
             "'CSV UTF-8' or xlsx), and export any other kind of file as CSV or h5ad."
         ) from error
     except Exception as error:  # Each decompressor, HDF5 and Zarr's codecs raise errors of their own kinds.
+        if "already open for write" in str(error):
+            raise locked(place) from error
         if "plugin" in str(error):
             raise DataError(
                 f"{place} is compressed with a filter that HDF5 lacks, such as Blosc or zstd. Write it with "

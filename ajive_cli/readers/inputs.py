@@ -6,17 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from ajive_cli.errors import UsageError
-from ajive_cli.model.view import View
+from ajive_cli.model.view import Input, View
 from ajive_cli.readers.formats.registry import read_file
 from ajive_cli.readers.labels import distinct, tidied
 from ajive_cli.readers.objects import read_object
 from ajive_cli.readers.spec import STDIN, Spec, parse_spec
-from ajive_cli.runtime.forks import map_forked
-
-_MANY_FILES = 200
+from ajive_cli.runtime import progress
 
 
-def read_views(inputs: Any, *, memory: int, processes: int = 1) -> list[View]:
+def read_views(inputs: Any, *, memory: int) -> list[Input]:
     """Read a sequence of items, a mapping from names to items, or one item.
 
     An item is a ``[NAME=]PATH[::KEY]`` string, a path, a `Spec`, an array, a sparse matrix, a DataFrame, an
@@ -25,22 +23,14 @@ def read_views(inputs: Any, *, memory: int, processes: int = 1) -> list[View]:
     items = [(name, as_spec(item) or item) for name, item in _named_items(inputs)]
     if sum(isinstance(item, Spec) and item.path == STDIN for _, item in items) > 1:
         raise UsageError("Only one view can come from stdin ('-'). Pass the others as files or with <(...).")
-
-    def read(place: int) -> list[View]:
-        nonlocal memory
-        name, item = items[place]
-        if not isinstance(item, Spec):
-            return read_object(item, name or f"view{place + 1}")
-        found = read_file(item, memory)
-        memory -= sum(view.source.layout.resident for view in found)
-        return found
-
-    many_files = len(items) >= _MANY_FILES and all(isinstance(item, Spec) for _, item in items)
-    views: list[View] = []
-    for (name, item), found in zip(
-        items, map_forked(read, range(len(items)), processes if many_files else 1), strict=True
-    ):
-        name, default = (name or item.name, item.stem) if isinstance(item, Spec) else (name, f"view{len(views) + 1}")
+    views: list[Input] = []
+    for name, item in progress.counted(items, len(items)):
+        if isinstance(item, Spec):
+            name, default, found = name or item.name, item.stem, read_file(item, memory)
+            memory -= sum(view.source.layout.resident for view in found if isinstance(view, View))
+        else:
+            default = f"view{len(views) + 1}"
+            found = read_object(item, name or default)
         views += [replace(view, name=_name(name, view.name, default, len(found))) for view in found]
     names = distinct([view.name for view in views], str.casefold)
     return [
@@ -65,6 +55,6 @@ def _named_items(inputs: Any) -> list[tuple[str | None, Any]]:
 
 
 def _name(given: str | None, own: str, default: str, siblings: int) -> str:
-    if given and siblings > 1:
-        return f"{given}_{own}"
-    return given or own or default
+    name = f"{given}_{own}" if given and siblings > 1 else given or own or default
+    # A name from the command line or from a file's name can hold bytes that are not text.
+    return name.encode(errors="surrogateescape").decode(errors="replace")

@@ -3,8 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
-from ajive_cli.model.view import Axis, View
+from ajive_cli.linalg.source import Array
+from ajive_cli.model.orientation import Axis
+from ajive_cli.model.view import Input, View
+
+InputT = TypeVar("InputT", bound=Input)
 
 _SAMPLE_WORDS = (
     "sample|patient|subject|participant|individual|donor|case|specimen|cell|cellline|barcode|obs|observation"
@@ -47,11 +52,11 @@ def numbered_from(labels: Sequence[str] | None) -> int | None:
     return first if all(label == str(number) for number, label in enumerate(labels, first)) else None
 
 
-def row_labels(view: View) -> Sequence[str] | None:
+def row_labels(view: Input) -> Sequence[str] | None:
     """The view's row labels as the file has them, row numbers included."""
     if view.numbered_from is None:
         return view.samples
-    return [str(view.numbered_from + row) for row in range(view.source.layout.shape[0])]
+    return [str(view.numbered_from + row) for row in range(view.shape[0])]
 
 
 def distinct(names: Sequence[str], key: Callable[[str], str] = str) -> Sequence[str]:
@@ -71,7 +76,7 @@ def distinct(names: Sequence[str], key: Callable[[str], str] = str) -> Sequence[
     return result
 
 
-def tidied(view: View) -> View:
+def tidied(view: InputT) -> InputT:
     """The view without row numbers for ids and, once its features are known, with distinct names for them."""
     first = numbered_from(view.samples)
     if first is not None:
@@ -81,3 +86,14 @@ def tidied(view: View) -> View:
     names = view.features if all(view.features) else [name or "unnamed" for name in view.features]
     names = distinct(names)
     return view if names is view.features else replace(view, features=names)
+
+
+def picked(labels: Sequence[str], which: Array | None) -> Sequence[str]:
+    """The labels at ascending places; None stands for all."""
+    return labels if which is None or len(which) == len(labels) else [labels[index] for index in which.tolist()]
+
+
+def feature_names(view: View) -> Sequence[str]:
+    if view.features is not None:
+        return view.features
+    return [f"feature{number}" for number in range(1, view.shape[1] + 1)]

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ajive_cli.errors import DataError, UsageError
-from ajive_cli.linalg.source import InMemory, Source
-from ajive_cli.model.view import LeftOut, View
+from ajive_cli.errors import DataError
+from ajive_cli.model.omissions import LeftOut, Omission
+from ajive_cli.model.view import View
+from ajive_cli.readers.arrays import in_memory
 from ajive_cli.readers.labels import axis_named_by
 from ajive_cli.readers.store import open_store
 from ajive_cli.readers.views import make_view
@@ -23,7 +24,7 @@ def read_object(item: Any, name: str) -> list[View]:
     elif hasattr(item, "iloc"):
         view = from_frame(item, name)
     else:
-        view = make_view(_source(item, name), None, None, format="array", samples_in="rows", name=name)
+        view = make_view(in_memory(item, f"view {name!r}"), None, None, format="array", samples_in="rows", name=name)
     return [replace(view, name="")]
 
 
@@ -52,9 +53,9 @@ def from_frame(frame: Any, name: str) -> View:
     if values.dtype.kind == "O":
         values = data.to_numpy(dtype=float, na_value=np.nan)
     labels = _texts(frame.index), _texts(data.columns)
-    view = make_view(_source(values, name), *labels, format="DataFrame", samples_in="rows", name=name)
+    view = make_view(in_memory(values, f"view {name!r}"), *labels, format="DataFrame", samples_in="rows", name=name)
     aside = [headings[index] for index in np.flatnonzero(~numeric)]
-    return replace(view, left_out=[LeftOut("column", "annotation", aside)] if aside else ())
+    return replace(view, left_out=[LeftOut("column", Omission.ANNOTATION, aside)] if aside else ())
 
 
 def _refuse_mixed(column: Any, name: str) -> None:
@@ -74,50 +75,23 @@ def _refuse_mixed(column: Any, name: str) -> None:
 
 def _from_anndata(data: Any, name: str) -> View:
     labels = _texts(data.obs_names), _texts(data.var_names)
-    if data.isbacked and not data.is_view:
-        with open_store(str(data.filename), memory=0) as store:
-            source = store.matrix("X" if "mod" not in store.names else f"mod/{name}/X")
+    node = _backing(data)
+    if node is not None:
+        with open_store(node.file.filename, memory=0) as store:
+            source = store.matrix(node.name.lstrip("/"))
     elif data.X is None:
         raise DataError(f"view {name!r} is an AnnData with no X. Pass one of its layers: data.to_df(LAYER).")
     else:
-        source = _source(data.X, name)
+        source = in_memory(data.X, f"view {name!r}")
     return make_view(source, *labels, format="AnnData", samples_in="rows", name=name)
 
 
-def _source(item: Any, name: str) -> Source:
-    sparse = hasattr(item, "tocsr")
-    if not sparse and not hasattr(item, "__array__") and not isinstance(item, list | tuple):
-        raise UsageError(
-            f"view {name!r} is of type {type(item).__name__}. Pass a path, an array, a sparse matrix, a "
-            "DataFrame, an AnnData or a MuData."
-        )
-    try:
-        values = item if sparse else _dense(item)
-    except ValueError as error:
-        raise DataError(f"view {name!r} is not a matrix ({error}). Pass samples × features.") from error
-    if values.ndim != 2 or values.dtype.kind not in "biuf":
-        raise DataError(
-            f"view {name!r} has shape {values.shape} and type {values.dtype}. Pass a matrix of real numbers, "
-            "samples × features."
-        )
-    return InMemory(_compressed(values) if sparse else values)
-
-
-def _dense(item: Any) -> Any:
-    if type(item).__name__ == "MaskedArray":
-        return item.astype(float).filled(np.nan)
-    values = np.asarray(item)
-    return values.astype(float) if values.dtype.kind == "O" else values
-
-
-def _compressed(matrix: Any) -> Any:
-    from scipy import sparse
-
-    values = (sparse.csc_array if matrix.format == "csc" else sparse.csr_array)(matrix)
-    if not values.has_canonical_format:
-        values = values.copy()
-        values.sum_duplicates()
-    return values
+def _backing(data: Any) -> Any:
+    """The HDF5 dataset or group behind a backed AnnData's X. In a MuData's file it is its modality's."""
+    if not data.isbacked or data.is_view:
+        return None
+    node = getattr(data.X, "group", data.X)
+    return node if hasattr(node, "file") else None
 
 
 def _texts(index: Any) -> list[str]:

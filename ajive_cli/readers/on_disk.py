@@ -15,6 +15,7 @@ from ajive_cli.readers.file import reading
 
 #: Stored values read at a time when a sparse matrix is cut across its grain.
 _SCAN_VALUES = 4_000_000
+_CHUNK_CACHE_BYTES = 2**23
 
 
 @contextmanager
@@ -26,9 +27,18 @@ def open_root(path: str, cache_chunks: bool = False) -> Iterator[Any]:
 
             yield zarr.open(path, mode="r")
         else:
-            from ajive_cli.readers.low_level import open_group
+            with _open_hdf5(path, cache_chunks) as file:
+                yield file
 
-            yield open_group(path, cache_chunks)
+
+def _open_hdf5(path: str, cache_chunks: bool) -> Any:
+    import h5py
+
+    access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)
+    # A sieve buffer reads the gaps between the rows of a column slice, which more than doubles its cost.
+    access.set_sieve_buf_size(0)
+    access.set_cache(0, 521, _CHUNK_CACHE_BYTES if cache_chunks else 0, 1.0)
+    return h5py.File(h5py.h5f.open(os.fsencode(path), h5py.h5f.ACC_RDONLY, access))
 
 
 @dataclass(frozen=True)

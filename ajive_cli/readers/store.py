@@ -5,18 +5,29 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.source import Array, InMemory, Layout, Source, sparse_grain
+from ajive_cli.readers.arrays import in_memory
 from ajive_cli.readers.limits import MOST_LABELS, check_shape, check_written
 from ajive_cli.readers.on_disk import DenseOnDisk, SparseOnDisk, open_root
 
 #: A matrix of fewer bytes is read at once: opening its file again would cost more than holding it.
 _SMALL = 2**20
+_ENCODINGS = {
+    "array": ("0.2.0",),
+    "csr_matrix": ("0.1.0",),
+    "csc_matrix": ("0.1.0",),
+    "dataframe": ("0.1.0", "0.2.0"),
+    "string-array": ("0.2.0",),
+    "categorical": ("0.2.0",),
+    "nullable-integer": ("0.1.0",),
+    "nullable-boolean": ("0.1.0",),
+    "nullable-string-array": ("0.1.0",),
+}
 
 
 @dataclass(frozen=True)
@@ -32,10 +43,9 @@ class Store:
 
     def matrix(self, key: str) -> Source:
         """A dense dataset, or a group in AnnData's sparse encoding."""
-        values = self._read_if_small(key)
-        if values is not None and values.ndim == 2 and values.dtype.kind != "O" and values.size:
-            return InMemory(values)
         node = self.root[key] if key else self.root
+        if not is_known(node):
+            return in_memory(self.decoded(key), f"{self.path}::{key}")
         if is_array(node):
             return self._dense(key, node)
         form = sparse_form(node)
@@ -79,15 +89,25 @@ class Store:
                 members = ((f"{key}/{name}".lstrip("/"), node.get(name)) for name in names)
                 pending += [(path, member) for path, member in members if member is not None]
 
-    def has_attribute(self, key: str, name: str) -> bool:
-        return _low_level().has_attribute(self.root, key, name) if self.is_hdf5 else name in self.root[key].attrs
+    def decoded(self, key: str) -> Any:
+        """An element in an encoding that is not streamed here, read whole by anndata."""
+        from anndata.io import read_elem
+
+        node = self.root[key]
+        try:
+            return read_elem(node)
+        except Exception as error:
+            if type(error).__name__ != "IORegistryError":  # anndata does not export this class.
+                raise
+            raise DataError(
+                f"{self.path}::{key} is stored as {' '.join(encoding_of(node))}, which the installed anndata does "
+                "not know. Upgrade anndata, or write the file with an older one."
+            ) from error
 
     def labels(self, key: str) -> list[str]:
         return texts(self.vector(key))
 
     def vector(self, key: str) -> Array:
-        if (values := self._read_if_small(key)) is not None:
-            return values.ravel()
         dataset = self.root[key]
         if math.prod(dataset.shape) > MOST_LABELS:
             check_shape(f"{self.path}::{key}", (math.prod(dataset.shape), 1))
@@ -97,9 +117,6 @@ class Store:
     def is_hdf5(self) -> bool:
         return hasattr(self.root, "id")
 
-    def _read_if_small(self, key: str) -> Array | None:
-        return _low_level().read_if_small(self.root, key, _SMALL // 8) if self.is_hdf5 else None
-
     @property
     def _absolute(self) -> str:
         return os.path.abspath(self.path)  # noqa: PTH100
@@ -108,19 +125,18 @@ class Store:
 @contextmanager
 def open_store(path: str, memory: int) -> Iterator[Store]:
     with open_root(path) as root:
-        if hasattr(root, "id"):
-            names, marked = _low_level().member_names(root), _low_level().has_attribute(root, ".", "format")
-        else:
-            names, marked = [] if is_array(root) else list(root.keys()), True
-        yield Store(path, root, frozenset(names), attribute(root, "format") if marked else "", memory)
+        yield Store(path, root, frozenset(() if is_array(root) else root.keys()), attribute(root, "format"), memory)
 
 
-@cache
-def _low_level() -> Any:
-    """Imported on first use, so that reading text does not load h5py."""
-    from ajive_cli.readers import low_level
+def encoding_of(node: Any) -> tuple[str, str]:
+    kind = attribute(node, "encoding-type")
+    return kind, kind and attribute(node, "encoding-version")
 
-    return low_level
+
+def is_known(node: Any) -> bool:
+    """Whether ajive's own reader knows the node's AnnData encoding. Plain HDF5 and early AnnData declare none."""
+    kind, version = encoding_of(node)
+    return not kind or (kind in _ENCODINGS and version in ("", *_ENCODINGS[kind]))
 
 
 def is_array(node: Any) -> bool:

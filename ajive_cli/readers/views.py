@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.source import Source, Transposed
-from ajive_cli.model.view import Axis, View
+from ajive_cli.model.orientation import Axis, OrientedBy
+from ajive_cli.model.view import View
 from ajive_cli.readers.limits import check_shape
 
 Labels = Sequence[str] | None
@@ -29,7 +30,18 @@ def make_view(
     reason = f"the rule for {format}" if samples_in else ""
     if samples_in == "columns":
         source, rows, columns, shape = Transposed(source), columns, rows, shape[::-1]
-    view = View(name, source, rows, columns, path, key, format, samples_in, reason)
+    view = View(
+        name=name,
+        source=source,
+        samples=rows,
+        features=columns,
+        path=path,
+        key=key,
+        format=format,
+        samples_in=samples_in,
+        oriented_by=OrientedBy.FORMAT if samples_in else OrientedBy.DEFAULT,
+        orientation_reason=reason,
+    )
     check_shape(view.place, shape, stored)
     for labels, count, kind in (rows, shape[0], "sample"), (columns, shape[1], "feature"):
         if labels is not None and len(labels) != count:

@@ -1,1 +1,1 @@
-"""Threads, processes and clusters, and what the machine allows."""
+"""Threads and clusters, progress, and what the machine allows."""

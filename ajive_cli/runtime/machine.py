@@ -1,18 +1,24 @@
 """What this process may use of the machine."""
 
+import math
 import os
 import resource
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-_CGROUPS = Path("/sys/fs/cgroup")
+_CGROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+_CPU_VARIABLES = ("SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS")
 
 
 def usable_cpus() -> int:
+    """The least of what the affinity mask, a cgroup's quota, SLURM and OMP_NUM_THREADS allow."""
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    quotas = [-(-int(words[0]) // int(words[1])) for words in _cgroup_limits("", "cpu.max")]
-    return min([count, *quotas])
+    quotas = [*_cgroup_limits("", "cpu.max"), *_cgroup_limits("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")]
+    # OMP_NUM_THREADS may list a count for each level of nesting.
+    settings = (os.environ.get(name, "").partition(",")[0].strip() for name in _CPU_VARIABLES)
+    granted = [int(value) for value in settings if value.isdecimal() and int(value) > 0]
+    return min([count, *(math.ceil(int(quota) / int(period)) for quota, period in quotas), *granted])
 
 
 def usable_memory() -> int:
@@ -24,16 +30,16 @@ def usable_memory() -> int:
     return min([physical, *(int(words[0]) for words in limits)])
 
 
-def _cgroup_limits(controller: str, name: str) -> Iterator[list[str]]:
-    """The numeric limits in file `name` of this process's cgroup and its parents ("" is cgroup v2)."""
+def _cgroup_limits(controller: str, *names: str) -> Iterator[list[str]]:
+    """The numeric limits in the files `names` of this process's cgroup and its parents ("" is cgroup v2)."""
     groups: list[str] = []
     with suppress(OSError):
-        lines = (line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines())
-        groups = [path.lstrip("/") for _, controllers, path in lines if controllers == controller]
+        lines = (line.split(":", 2) for line in _MEMBERSHIP.read_text().splitlines())
+        groups = [path.lstrip("/") for _, controllers, path in lines if controller in controllers.split(",")]
     for group in map(Path, groups):
         for folder in (group, *group.parents):
             with suppress(OSError):
-                words = (_CGROUPS / controller / folder / name).read_text().split()
+                words = " ".join((_CGROUPS / controller / folder / name).read_text() for name in names).split()
                 if words[0].isdigit():
                     yield words
 

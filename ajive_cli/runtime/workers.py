@@ -4,6 +4,7 @@ Blocks go to threads that each run BLAS on one core, so reading, centring and mu
 Results come back in order, so that sums do not depend on timing.
 """
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -50,11 +51,35 @@ class Workers:
         yield
 
 
+class _SingleThreadedBlas:
+    """BLAS's setting is the whole process's. Of calls that overlap, the first changes it and the last puts it back."""
+
+    def __init__(self) -> None:
+        self._lock, self._calls, self._restore = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def entered(self, controller: ThreadpoolController) -> Iterator[None]:
+        with self._lock:
+            if self._calls == 0:
+                self._restore.enter_context(controller.limit(limits=1))
+            self._calls += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._calls -= 1
+                if self._calls == 0:
+                    self._restore.close()
+
+
+_single_threaded_blas = _SingleThreadedBlas()
+
+
 class Threads(Workers):
     def __init__(self, threads: int, cleanup: ExitStack) -> None:
         self.threads = threads
-        self._blas = ThreadpoolController()
-        cleanup.enter_context(self._blas.limit(limits=1))
+        self._blas = ThreadpoolController().select(user_api="blas")
+        cleanup.enter_context(_single_threaded_blas.entered(self._blas))
         self._pool = ThreadPoolExecutor(threads)
         cleanup.callback(self._pool.shutdown, cancel_futures=True)
 

@@ -1,18 +1,18 @@
 """A table of sample annotations, lined up with a result's samples."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ajive_cli.errors import DataError, few, paste
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.result import Result
-from ajive_cli.readers.labels import heads_labels, numbered_from
+from ajive_cli.readers.labels import heads_labels, numbered_from, picked
 from ajive_cli.readers.obs import Categories
-from ajive_cli.samples.ids import prefix_pattern, repeated, shortened
-from ajive_cli.samples.matching import match_ids
+from ajive_cli.samples.ids import folded, match_ids, prefix_pattern, repeated, respelt, shortened, shortened_once
 
 Columns = Mapping[str, Sequence[str | None]]
 
@@ -32,6 +32,8 @@ class Covariate:
     levels: Sequence[str] | None
     #: Words among a numeric covariate's numbers, such as ``>89``, which count as unknown.
     strays: Sequence[str] = ()
+    #: Spellings of a group that count as its usual one, such as ``WT`` among ``wt``.
+    respelt: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,27 @@ class Annotations:
     covariates: Sequence[Covariate]
     #: The result's samples that the table lacks.
     unmatched: Sequence[str]
+    #: The table's ids that were matched to another spelling, and that spelling.
+    respelt: Mapping[str, str]
 
 
 def lined_up(result: Result, columns: Columns, place: str, id_pattern: str | None = None) -> Annotations:
-    ids = _id_candidates(columns)
-    id_column, rows = _matched_rows(result, ids, place, id_pattern or result.diagnostics["options"]["id_pattern"])
+    """The table's ids may be those of the fit's files, or what the fit's --id-pattern made of them.
+
+    `id_pattern` shortens both the table's ids and the result's further, as from samples to patients.
+    """
+    fitted_with = result.record.options.read.id_pattern
+    samples = result.samples if id_pattern == fitted_with else shortened(result.samples, id_pattern)
+    ids = {
+        name: shortened_once(own, id_pattern or fitted_with, samples) for name, own in _id_candidates(columns).items()
+    }
+    id_column, rows = _matched_rows(result, samples, ids, place)
     covariates = [_covariate(name, cells, rows.tolist()) for name, cells in columns.items() if name != id_column]
-    return Annotations(covariates, [result.samples[row] for row in np.flatnonzero(rows < 0).tolist()])
+    unmatched, matched = picked(result.samples, np.flatnonzero(rows < 0)), np.flatnonzero(rows >= 0)
+    if id_column is None:
+        return Annotations(covariates, unmatched, {})
+    table_ids = (ids[id_column][row] for row in rows[matched].tolist())
+    return Annotations(covariates, unmatched, respelt(table_ids, picked(samples, matched)))
 
 
 def _id_candidates(columns: Columns) -> dict[str, list[str]]:
@@ -58,19 +74,19 @@ def _id_candidates(columns: Columns) -> dict[str, list[str]]:
 
 
 def _matched_rows(
-    result: Result, ids: dict[str, list[str]], place: str, pattern: str | None
+    result: Result, samples: Sequence[str], ids: Mapping[str, Sequence[str]], place: str
 ) -> tuple[str | None, Array]:
     """The column that holds most of the samples' ids, and each sample's row."""
     found: dict[str, Array] = {}
     for name, own in ids.items():
         if numbered_from(own) is not None and any((rows >= 0).mean() > 0.5 for rows in found.values()):
             break  # Row numbers are the last resort.
-        found[name] = match_ids(result.samples, own, pattern)
-        if (found[name] >= 0).all() and not repeated(shortened(own, pattern)):
+        found[name] = match_ids(samples, own)
+        if (found[name] >= 0).all() and not repeated(own):
             return name, found[name]
     best = max(found, key=lambda name: (found[name] >= 0).sum())
-    keys = shortened(ids[best], pattern)
-    numbered = result.diagnostics["matched_by"] == "position" and all(map(str.isdecimal, result.samples))
+    keys = ids[best]
+    numbered = result.record.matched_by == "position" and all(map(str.isdecimal, result.samples))
     if numbered and not {*result.samples, *_left_out_samples(result)}.issuperset(keys):
         return None, _by_position(result, ids[best], place, numbers=bool((found[best] >= 0).any()))
     if (found[best] < 0).all():
@@ -88,8 +104,7 @@ def _matched_rows(
 
 
 def _left_out_samples(result: Result) -> list[str]:
-    entries = result.diagnostics["views"][0]["left_out"]
-    return [label for entry in entries if entry["kind"] == "sample" for label in entry["labels"]]
+    return [label for entry in result.record.views[0].left_out if entry.kind == "sample" for label in entry.labels]
 
 
 def _by_position(result: Result, ids: Sequence[str], place: str, numbers: bool) -> Array:
@@ -110,6 +125,17 @@ def _covariate(name: str, column: Sequence[str | None], rows: Sequence[int]) -> 
     measured = len(distinct) > _MOST_CODES or (len(distinct) > 2 and any(value % 1 for value in distinct))
     if measured and len(words) <= len(numbers) / 4 and not isinstance(column, Categories):
         return Covariate(name, np.array([numbers.get(cell or "", np.nan) for cell in cells]), None, words)
-    levels.sort(key=lambda level: numbers.get(level, np.inf))
-    places = {level: float(place) for place, level in enumerate(levels)}
-    return Covariate(name, np.array([places.get(cell or "", np.nan) for cell in cells]), levels)
+    usual = _usual_spellings(levels, cells)
+    groups = sorted(set(usual.values()), key=lambda level: (numbers.get(level, np.inf), level))
+    places = {group: float(place) for place, group in enumerate(groups)}
+    values = np.array([places[usual[cell]] if cell in usual else np.nan for cell in cells])
+    return Covariate(name, values, groups, respelt={own: other for own, other in usual.items() if own != other})
+
+
+def _usual_spellings(levels: Sequence[str], cells: Sequence[str | None]) -> dict[str, str]:
+    """For each level, the commonest of those that differ from it only in case, spaces or Unicode form."""
+    keys, counts = ["".join(key.split()) for key in folded(levels)], Counter(cells)
+    commonest: dict[str, str] = {}
+    for key, level in sorted(zip(keys, levels, strict=True), key=lambda pair: -counts[pair[1]]):
+        commonest.setdefault(key, level)
+    return {level: commonest[key] for level, key in zip(levels, keys, strict=True)}

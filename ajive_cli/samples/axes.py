@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ajive_cli.model.view import Axis, View
+from ajive_cli.model.orientation import Axis, OrientedBy
+from ajive_cli.model.view import Input
 from ajive_cli.readers.labels import numbered_from, row_labels
-from ajive_cli.samples.ids import loosened, prefix_pattern, shortened
+from ajive_cli.samples.ids import loosened, own_ids, prefix_pattern
 
 AXES: tuple[Axis, Axis] = ("rows", "columns")
 OTHER: dict[Axis, Axis] = {"rows": "columns", "columns": "rows"}
@@ -21,9 +22,10 @@ _MOST_PREFIXED = 20_000
 class AxisClues:
     """A view and the verdict on it so far, in terms of the file's own rows and columns."""
 
-    view: View
+    view: Input
     id_pattern: str | None
     axis: Axis | None = None
+    decided_by: OrientedBy = OrientedBy.LABELS
     reason: str = ""
     #: The verdict rests on a hint, which the other views may contradict.
     hinted: bool = False
@@ -42,7 +44,7 @@ class AxisClues:
     def keys(self, axis: Axis) -> set[str]:
         """The labels as they would be matched if they were sample ids."""
         if axis not in self._keys:
-            self._keys[axis] = set(loosened(shortened(self.labels(axis), self.id_pattern)))
+            self._keys[axis] = set(loosened(own_ids(self.view, self.labels(axis), self.id_pattern)))
         return self._keys[axis]
 
     def overlap(self, keys: set[str], axes: Sequence[Axis] = AXES) -> float:

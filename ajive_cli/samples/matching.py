@@ -7,13 +7,13 @@ import numpy as np
 
 from ajive_cli.errors import DataError, few
 from ajive_cli.linalg.source import Array
-from ajive_cli.model.view import LeftOut, View
+from ajive_cli.model.omissions import LeftOut, Omission
+from ajive_cli.model.view import Input
+from ajive_cli.readers.labels import picked
 from ajive_cli.samples.axes import OTHER
-from ajive_cli.samples.ids import comparable, match_ids, prefix_pattern, repeated, shortened
+from ajive_cli.samples.ids import comparable, own_ids, prefix_pattern, repeated, respelt, shortened_once
 from ajive_cli.samples.orientation import samples_in_option
 from ajive_cli.samples.positions import ids_by_position, with_numbers_as_ids
-
-__all__ = ["Matching", "match_ids", "match_samples"]
 
 _MOST_VIEWS_SHOWN = 6
 
@@ -26,10 +26,21 @@ class Matching:
     positions: list[Array]
     left_out: list[list[LeftOut]]
     by_position: bool
+    #: For each view, its ids that were matched to another spelling, and that spelling.
+    respelt: list[dict[str, str]]
+    #: Of the ids to keep, those that no view has, and those that were matched to another spelling.
+    keep_unknown: list[str]
+    keep_respelt: dict[str, str]
+
+    def rows_of(self, view: int) -> tuple[Array, Array | None]:
+        """The view's own rows in the order of `samples`, and their places there if it lacks some."""
+        positions = self.positions[view]
+        order = np.argsort(positions)
+        return self.rows[view][order], None if len(positions) == len(self.samples) else positions[order]
 
 
 def match_samples(
-    views: Sequence[View],
+    views: Sequence[Input],
     *,
     union: bool = False,
     keep: Sequence[str] | None = None,
@@ -40,11 +51,10 @@ def match_samples(
 
     `absent` gives, by view name, rows that hold no value and so count as not in that view.
     """
-    own_ids = with_numbers_as_ids(views, [_checked_ids(view, id_pattern) for view in views])
-    by_position = None in own_ids
-    ids = ids_by_position(views, own_ids, keep) if by_position else [own for own in own_ids if own]
-    *keys, kept_keys = comparable([*ids, ids[0] if keep is None else shortened(keep, id_pattern)])
-    codes, names, numbers = _numbered(ids, keys)
+    given = with_numbers_as_ids(views, [_checked_ids(view, id_pattern) for view in views])
+    by_position = None in given
+    ids = ids_by_position(views, given, keep) if by_position else [own for own in given if own]
+    codes, names = _numbered(ids, comparable(ids))
     if not union and np.bincount(np.concatenate(codes)).max() < len(views):
         raise _nothing_in_common(views, ids)
 
@@ -53,9 +63,7 @@ def match_samples(
         mask[(absent or {}).get(view.name, [])] = False
     held = np.concatenate([code[mask] for code, mask in zip(codes, present, strict=True)])
     enough = np.bincount(held, minlength=len(names)) >= (1 if union else len(views))
-    wanted = np.full(len(names), keep is None)
-    if keep is not None:
-        wanted[[numbers[key] for key in kept_keys if key in numbers]] = True
+    wanted, keep_unknown, keep_respelt = _wanted(names, keep, id_pattern)
     chosen = enough & wanted
     if not chosen.any():
         raise _none_left(names, enough, keep)
@@ -71,10 +79,32 @@ def match_samples(
             for own, mask, code, taken in zip(ids, present, codes, rows, strict=True)
         ],
         by_position=by_position,
+        respelt=[
+            {} if own == ids[0] else respelt(picked(own, taken), (names[number] for number in code[taken].tolist()))
+            for own, code, taken in zip(ids, codes, rows, strict=True)
+        ],
+        keep_unknown=keep_unknown,
+        keep_respelt=keep_respelt,
     )
 
 
-def _checked_ids(view: View, id_pattern: str | None) -> Sequence[str] | None:
+def _wanted(
+    names: Sequence[str], keep: Sequence[str] | None, id_pattern: str | None
+) -> tuple[Array, list[str], dict[str, str]]:
+    """Which samples are to be kept; the ids in `keep` that name none; and those that spell one otherwise."""
+    if keep is None:
+        return np.ones(len(names), dtype=bool), [], {}
+    listed = list(dict.fromkeys(shortened_once(keep, id_pattern, names)))
+    keys, listed_keys = comparable([names, listed])
+    places = dict(zip(keys, range(len(keys)), strict=True))
+    found = {label: places[key] for label, key in zip(listed, listed_keys, strict=True) if key in places}
+    wanted = np.zeros(len(names), dtype=bool)
+    wanted[list(found.values())] = True
+    unknown = [label for label in listed if label not in found]
+    return wanted, unknown, respelt(found, (names[place] for place in found.values()))
+
+
+def _checked_ids(view: Input, id_pattern: str | None) -> Sequence[str] | None:
     if view.samples is None:
         return None
     originals = [label.strip() for label in view.samples]
@@ -85,7 +115,7 @@ def _checked_ids(view: View, id_pattern: str | None) -> Sequence[str] | None:
             f"{view.place}: the sample id {few(repeats)} is repeated. Rename or remove the repeats; "
             f"if these are features, pass {_other_axis(view)}."
         )
-    ids = shortened(originals, id_pattern)
+    ids = own_ids(view, originals, id_pattern)
     if id_pattern and (repeats := repeated(ids)):
         merged = [label for label, short in zip(originals, ids, strict=True) if short == repeats[0]]
         raise DataError(
@@ -95,36 +125,34 @@ def _checked_ids(view: View, id_pattern: str | None) -> Sequence[str] | None:
     return ids
 
 
-def _numbered(
-    ids: Sequence[Sequence[str]], keys: Sequence[Sequence[str]]
-) -> tuple[list[Array], list[str], dict[str, int]]:
-    """Number the samples as they come: each view's numbers, each number's id, each key's number."""
+def _numbered(ids: Sequence[Sequence[str]], keys: Sequence[Sequence[str]]) -> tuple[list[Array], list[str]]:
+    """Number the samples as they come: each view's numbers, and each number's id."""
     numbers: dict[str, int] = {}
     codes: list[Array] = []
     names: list[str] = []
-    for own_ids, own_keys in zip(ids, keys, strict=True):
+    for own, own_keys in zip(ids, keys, strict=True):
         if codes and own_keys == keys[0]:
             codes.append(codes[0])
             continue
         codes.append(np.array([numbers.setdefault(key, len(numbers)) for key in own_keys]))
-        names += [own_ids[row] for row in np.flatnonzero(codes[-1] >= len(names)).tolist()]
-    return codes, names, numbers
+        names += [own[row] for row in np.flatnonzero(codes[-1] >= len(names)).tolist()]
+    return codes, names
 
 
 def _left_out(ids: Sequence[str], present: Array, wanted: Array, enough: Array) -> list[LeftOut]:
-    reasons = {
-        "not in --keep": ~wanted,
-        "empty or nearly so in this view": wanted & ~present,
-        "not in every view": wanted & present & ~enough,
+    causes = {
+        Omission.NOT_KEPT: ~wanted,
+        Omission.NEARLY_EMPTY: wanted & ~present,
+        Omission.NOT_SHARED: wanted & present & ~enough,
     }
     return [
-        LeftOut("sample", reason, [ids[row] for row in np.flatnonzero(mask).tolist()])
-        for reason, mask in reasons.items()
+        LeftOut("sample", cause, [ids[row] for row in np.flatnonzero(mask).tolist()])
+        for cause, mask in causes.items()
         if mask.any()
     ]
 
 
-def _nothing_in_common(views: Sequence[View], ids: Sequence[Sequence[str]]) -> DataError:
+def _nothing_in_common(views: Sequence[Input], ids: Sequence[Sequence[str]]) -> DataError:
     lines = ["No sample id is in every view."]
     lines += [f"  {view.place}: {few(own)}" for view, own in zip(views[:_MOST_VIEWS_SHOWN], ids, strict=False)]
     if found := prefix_pattern([view.samples or own for view, own in zip(views, ids, strict=True)]):
@@ -148,10 +176,10 @@ def _none_left(names: Sequence[str], enough: Array, keep: Sequence[str] | None) 
     )
 
 
-def _likely_transposed(views: Sequence[View], ids: Sequence[Sequence[str]]) -> View:
+def _likely_transposed(views: Sequence[Input], ids: Sequence[Sequence[str]]) -> Input:
     known = set().union(*ids)
     return next((view for view in views if known.intersection(view.features or ())), views[-1])
 
 
-def _other_axis(view: View) -> str:
+def _other_axis(view: Input) -> str:
     return samples_in_option(view, OTHER[view.samples_in or "rows"])

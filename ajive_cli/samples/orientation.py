@@ -11,7 +11,8 @@ from dataclasses import replace
 
 from ajive_cli.errors import DataError, few
 from ajive_cli.linalg.source import Transposed
-from ajive_cli.model.view import Axis, View
+from ajive_cli.model.orientation import Axis, OrientedBy
+from ajive_cli.model.view import Input, View
 from ajive_cli.readers.labels import axis_named_by, row_labels, tidied
 from ajive_cli.samples.axes import AXES, OTHER, AxisClues
 from ajive_cli.samples.ids import loosened, shortened
@@ -21,13 +22,13 @@ _EQUAL, _SLIGHT = 0.9, 0.25
 
 
 def orient(
-    views: Sequence[View],
+    views: Sequence[Input],
     samples_in: Mapping[str, Axis],
     *,
     id_pattern: str | None = None,
     known_features: Mapping[str, Sequence[str]] | None = None,
     decide: bool = True,
-) -> list[View]:
+) -> list[Input]:
     """The views as samples × features, each with the reason for its orientation.
 
     Without `decide`, a view that nothing settles keeps ``samples_in=None`` and a conflict is no error.
@@ -43,16 +44,17 @@ def orient(
                 raise
     for table in tables:
         if table.axis is None and decide:
-            table.axis, table.reason = "rows", "the default, as nothing in the table tells"
+            table.axis, table.decided_by = "rows", OrientedBy.DEFAULT
+            table.reason = "the default, as nothing in the table tells"
     return [_turned(table) for table in tables]
 
 
 def _judge_alone(table: AxisClues, chosen: Axis | None, known_features: Sequence[str] | None) -> None:
     view = table.view
-    if chosen:
-        table.axis, table.reason = chosen, "--samples-in"
+    if chosen and isinstance(view, View):
+        table.axis, table.decided_by, table.reason = chosen, OrientedBy.OPTION, "--samples-in"
     elif view.samples_in:
-        table.axis, table.reason = view.samples_in, view.orientation_reason
+        table.axis, table.decided_by, table.reason = view.samples_in, view.oriented_by, view.orientation_reason
     elif known_features and (axis := _axis_of(table, set(loosened(known_features)))):
         table.axis, table.reason = OTHER[axis], f"its {axis} are the features of the fit"
     elif axis := axis_named_by(view.corner):
@@ -93,7 +95,8 @@ def _judge_first(tables: Sequence[AxisClues]) -> None:
     if rows and columns and len(patterned) == 1:
         first.axis, first.reason = patterned[0], f"--id-pattern fits its {patterned[0]}"
     elif min(rows, columns) >= _EQUAL * max(rows, columns):
-        first.axis, first.reason = ("rows", "the default, as its rows and columns match the other views equally")
+        first.axis, first.decided_by = "rows", OrientedBy.DEFAULT
+        first.reason = "the default, as its rows and columns match the other views equally"
     elif (axis := _clearly_more(rows, columns)) and not first.needs_pattern(OTHER[axis], others[0]):
         first.axis, first.reason = axis, f"its {axis} share labels with the other views"
     else:
@@ -153,15 +156,15 @@ def _overturned(tables: Sequence[AxisClues], samples: set[str]) -> list[tuple[Ax
     return [(table, axis) for table, axis in rivals if table.overlap(samples, [axis]) > _SLIGHT]
 
 
-def samples_in_option(view: View, axis: Axis) -> str:
+def samples_in_option(view: Input, axis: Axis) -> str:
     return "--samples-in " + shlex.quote(f"{view.name}={axis}")
 
 
-def _turned(table: AxisClues) -> View:
+def _turned(table: AxisClues) -> Input:
     view = table.view
-    if table.axis and table.axis != (view.samples_in or "rows"):
+    if isinstance(view, View) and table.axis and table.axis != (view.samples_in or "rows"):
         source = view.source.source if isinstance(view.source, Transposed) else Transposed(view.source)
         view = replace(view, source=source, samples=view.features, features=row_labels(view), numbered_from=None)
     elif (table.axis, table.reason) == (view.samples_in, view.orientation_reason):
         return view
-    return tidied(replace(view, samples_in=table.axis, orientation_reason=table.reason))
+    return tidied(replace(view, samples_in=table.axis, oriented_by=table.decided_by, orientation_reason=table.reason))

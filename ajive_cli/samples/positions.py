@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 
 from ajive_cli.errors import DataError, few
-from ajive_cli.model.view import View
+from ajive_cli.model.view import Input
 from ajive_cli.readers.labels import axis_named_by, row_labels
 from ajive_cli.samples.ids import comparable, loosened
 
 Ids = Sequence[str] | None
 
 
-def with_numbers_as_ids(views: Sequence[View], ids: Sequence[Ids]) -> list[Ids]:
+def with_numbers_as_ids(views: Sequence[Input], ids: Sequence[Ids]) -> list[Ids]:
     """Rows counted 1..n are ids when another view has those numbers for ids, shuffled or in part."""
     if all(view.numbered_from is None for view in views):
         return list(ids)
@@ -21,13 +21,13 @@ def with_numbers_as_ids(views: Sequence[View], ids: Sequence[Ids]) -> list[Ids]:
     return [own or (_numbers_among(view, named) if named else None) for view, own in zip(views, ids, strict=True)]
 
 
-def _are_headed_ids(views: Sequence[View]) -> bool:
+def _are_headed_ids(views: Sequence[Input]) -> bool:
     """Columns headed ``sample`` that all count from 1, but not equally far."""
     headed = all(view.numbered_from == 1 and axis_named_by(view.corner) == "rows" for view in views)
-    return headed and len({view.source.layout.shape[0] for view in views}) > 1
+    return headed and len({view.shape[0] for view in views}) > 1
 
 
-def _numbers_among(view: View, named: set[str]) -> Ids:
+def _numbers_among(view: Input, named: set[str]) -> Ids:
     numbers = row_labels(view) or []
     shared, most = len(named.intersection(numbers)), min(len(named), len(numbers))
     if 2 * shared <= most:
@@ -40,16 +40,16 @@ def _numbers_among(view: View, named: set[str]) -> Ids:
     return numbers
 
 
-def ids_by_position(views: Sequence[View], ids: Sequence[Ids], keep: Ids) -> list[Sequence[str]]:
+def ids_by_position(views: Sequence[Input], ids: Sequence[Ids], keep: Ids) -> list[Sequence[str]]:
     """The same ids for every view, if nothing speaks against matching row to row."""
     bare = views[ids.index(None)]
-    count = bare.source.layout.shape[0]
+    count = bare.shape[0]
     unsafe = f"{bare.place} has no sample ids, so samples are matched by position"
     for view in views:
-        if view.source.layout.shape[0] != count:
+        if view.shape[0] != count:
             raise DataError(
                 f"{unsafe}, but it has {count:,} samples and {view.place} has "
-                f"{view.source.layout.shape[0]:,}. Give every view sample ids or, if a matrix is "
+                f"{view.shape[0]:,}. Give every view sample ids or, if a matrix is "
                 "features × samples, pass --samples-in NAME=columns."
             )
     labelled = [(view, own) for view, own in zip(views, ids, strict=True) if own]
@@ -71,7 +71,7 @@ def ids_by_position(views: Sequence[View], ids: Sequence[Ids], keep: Ids) -> lis
     return [first_ids] * len(views)
 
 
-def _refuse_other_order(views: Sequence[View], labelled: View, ids: Sequence[str]) -> None:
+def _refuse_other_order(views: Sequence[Input], labelled: Input, ids: Sequence[str]) -> None:
     """A column headed ``sample`` that counts 1, 2, 3 is not in step with ids M1, M10, M11 or 003, 001, 002."""
     numbers = [int(found[1]) for label in ids if (found := re.fullmatch(r"\D*(\d{1,9})(\.0)?", label))]
     for view in views:

@@ -56,7 +56,8 @@ def run(folder: Path, name: str, own: Panel | None, trials: int, seed: int, forc
     plans = {**FIGURES, "example": (), "sweep": (own,) if own else ()}
     names = [*FIGURES, "example"] if name == "all" else [name]
     curves = []
-    with whole_files(folder, [f"{name}.{kind}" for name in names for kind in ("csv", "svg")], force) as scratch:
+    marks = {"csv": csv_text.table_mark(COLUMNS), "svg": plotting.SVG_MARK}
+    with whole_files(folder, {f"{name}.{kind}": marks[kind] for name in names for kind in marks}, force) as scratch:
         for name in names:
             rows = [row for panel in plans[name] for row in run_panel(panel, trials, seed)] or example_rows()
             columns = zip(COLUMNS, zip(*rows, strict=True), strict=True)

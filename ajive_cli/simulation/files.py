@@ -10,27 +10,27 @@ import numpy as np
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.result import numbered
 from ajive_cli.output import csv_text
-from ajive_cli.output.anndata_layout import write_frame_index, write_groups
-from ajive_cli.pipeline.truth import TRUTH_VERSION
 from ajive_cli.runtime import progress
 from ajive_cli.simulation.model import Scores, draw_loadings, exact_scores, observe
 from ajive_cli.simulation.settings import Model
-from ajive_cli.storage import own_files
+from ajive_cli.storage import own_files, truth_file
+from ajive_cli.storage.marks import Mark, format_mark, hdf5_mark, text_mark
 from ajive_cli.storage.staging import whole_files
 
-TRUTH_FILE = "truth.h5"
 _CELLS_AT_ONCE = 2_000_000
 
 
 def simulate(folder: Path, model: Model, form: str, seed: int, force: bool) -> list[Path]:
     model.check(centred=True)
     rng, names = np.random.default_rng(seed), numbered("view", model.n_views)
-    files = [*(f"{name}.{form}" for name in names), TRUTH_FILE]
+    files = {f"{name}.{form}": _view_mark(name, form) for name in names} | {
+        truth_file.NAME: format_mark(own_files.TRUTH)
+    }
     scores, samples = exact_scores(model, rng), numbered("sample", model.n)
     progress.begin("Simulating")
     with (
         whole_files(folder, files, force) as scratch,
-        own_files.created(scratch / TRUTH_FILE, own_files.TRUTH, TRUTH_VERSION) as truth,
+        own_files.created(scratch / truth_file.NAME, own_files.TRUTH, truth_file.VERSION) as truth,
     ):
         truth.attrs.update(theta=scores.theta, sigma=model.sigma, gamma=model.gamma, loadings=model.loadings, seed=seed)
         truth["joint_scores"] = scores.joint
@@ -46,6 +46,14 @@ def simulate(folder: Path, model: Model, form: str, seed: int, force: bool) -> l
             blocks = _row_blocks(Scores(scores.joint, individual[None]), loadings, model.sigma, rng)
             WRITERS[form](scratch / f"{name}.{form}", samples, numbered(f"{name}_feature", width), blocks)
     return [folder / name for name in files]
+
+
+def _view_mark(name: str, form: str) -> Mark:
+    """A simulated view is known by the names of its features."""
+    first = f"{name}_feature1"
+    if form == "csv":
+        return text_mark(rf"sample,{first}\b")
+    return hdf5_mark(lambda file: file["features" if form == "h5" else "var/_index"][0] == first.encode())
 
 
 def _row_blocks(
@@ -65,12 +73,16 @@ def _write_h5(path: Path, samples: Sequence[str], features: Sequence[str], block
 
 
 def _write_h5ad(path: Path, samples: Sequence[str], features: Sequence[str], blocks: Iterable[Array]) -> None:
+    import anndata
+
+    from ajive_cli.output.scverse import labelled_frame
+
     with own_files.new_hdf5(path) as file:
-        write_groups(file, "anndata")
+        anndata.io.write_elem(file, "/", anndata.AnnData(obs=labelled_frame(samples), var=labelled_frame(features)))
+        # anndata writes only whole arrays, and this one may not fit in memory.
+        file.pop("X", None)
         values = _write_values(file, (len(samples), len(features)), blocks)
         values.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
-        write_frame_index(file, "obs", samples)
-        write_frame_index(file, "var", features)
 
 
 def _write_csv(path: Path, samples: Sequence[str], features: Sequence[str], blocks: Iterable[Array]) -> None:

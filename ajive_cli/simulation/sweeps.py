@@ -10,6 +10,7 @@ import numpy as np
 from ajive_cli.errors import UsageError
 from ajive_cli.linalg.dense import left_singular, subspace_distance
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.space import SampleSpace
 from ajive_cli.pipeline.separation import estimate_joint
 from ajive_cli.ranks.joint.candidates import Candidates
 from ajive_cli.runtime import progress, workers
@@ -60,8 +61,9 @@ def errors_on(views: Array, truth: Array, individual_rank: int, methods: Sequenc
     (count, n, d), rank = views.shape, truth.shape[1] + individual_rank
     signal_only = set(methods) <= {"ajive", "refined"}
     basis, spectrum = left_singular(views, exact=rank, keep=rank if signal_only else None)
-    stack = Stack(np.arange(count), basis, spectrum, (spectrum**2).sum(axis=1), rank, d, centred=False)
-    candidates, kept = Candidates.of(Signals([stack], n), seed=0), np.arange(truth.shape[1])
+    space = SampleSpace.of(n, centred=False)
+    stack = Stack(np.arange(count), basis, spectrum, (spectrum**2).sum(axis=1), rank, d, space, space)
+    candidates, kept = Candidates.of(Signals([stack], space), seed=0), np.arange(truth.shape[1])
     ranks = np.full(count, individual_rank)
     return [
         subspace_distance(estimate_joint(candidates, kept, method, ranks, truth).scores, truth) for method in methods

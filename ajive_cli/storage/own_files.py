@@ -1,17 +1,19 @@
 """What ajive's own HDF5 files have in common: a format name, a version, and text stored as UTF-8."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import h5py
 import numpy as np
 import orjson
 
-from ajive_cli.errors import AjiveError, DataError
+from ajive_cli.errors import AjiveError, DataError, locked
 from ajive_cli.version import __version__
+
+T = TypeVar("T")
 
 RESULT, SUMMARY, TRUTH = "ajive-result", "ajive-summary", "ajive-truth"
 _MADE_BY = {RESULT: "ajive fit", SUMMARY: "ajive summarize", TRUTH: "ajive simulate"}
@@ -31,9 +33,8 @@ def created(path: Path, kind: str, version: int) -> Iterator[h5py.File]:
         yield file
 
 
-@contextmanager
-def opened(path: str | os.PathLike[str], kind: str, version: int) -> Iterator[h5py.File]:
-    """Open a file of this kind and of this version or an older one. Damage met while reading it is named too."""
+def read(path: str | os.PathLike[str], kind: str, readers: Mapping[int, Callable[[h5py.File], T]]) -> T:
+    """Read a file of this kind with the reader for its version. Damage met on the way is named too."""
     remedy = f"Give a file that `{_MADE_BY[kind]}` wrote."
     if not Path(path).is_file():
         raise DataError(f"{path}: no such file. {remedy}")
@@ -41,13 +42,16 @@ def opened(path: str | os.PathLike[str], kind: str, version: int) -> Iterator[h5
         with h5py.File(path, "r") as file:
             if file.attrs.get("format") != kind:
                 raise DataError(f"{path} is not an {kind} file. {remedy}")
-            if (found := file.attrs["format_version"]) > version:
+            if (version := int(file.attrs["format_version"])) > max(readers):
                 raise DataError(
-                    f"{path} has format version {found}, and ajive {__version__} reads up to {version}. Upgrade ajive."
+                    f"{path} has format version {version}, and ajive {__version__} reads up to {max(readers)}. "
+                    "Upgrade ajive."
                 )
-            yield file
+            return readers[version](file)
     except AjiveError:
         raise
+    except BlockingIOError as error:
+        raise locked(path) from error
     except (OSError, KeyError, ValueError, TypeError, RuntimeError, MemoryError) as error:
         raise DataError(f"{path} is damaged or not an {kind} file ({error}). {remedy}") from error
 

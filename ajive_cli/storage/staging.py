@@ -9,60 +9,86 @@ import fcntl
 import os
 import shutil
 import signal
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ajive_cli.errors import DataError, few
+from ajive_cli.storage.marks import Mark
 
 _SCRATCH = ".ajive-scratch"
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 @contextmanager
-def whole_file(target: Path, force: bool) -> Iterator[Path]:
-    """Yield the path to write. A device or a pipe is written directly."""
+def whole_file(target: Path, force: bool, mark: Mark) -> Iterator[Path]:
+    """Yield the path to write. `force` replaces a file that bears `mark`. A device or a pipe is written directly."""
     if target.exists() and not target.is_file() and not target.is_dir():
         yield target
         return
     if target.is_dir():
         raise DataError(f"{target} is a folder. Give -o the name of a file.")
     with _reporting(target), _scratch(place := target.resolve(), inside=False) as scratch:
-        if not force and place.exists() and place.stat().st_size:
-            raise DataError(f"{target} exists. Add --force to replace it, or choose another name with -o.")
+        if _holds_something(place):
+            _refuse_foreign([] if mark(place) else [target])
+            if not force:
+                raise DataError(f"{target} exists. Add --force to replace it, or choose another name with -o.")
         yield scratch / place.name
         (scratch / place.name).replace(place)
 
 
 @contextmanager
-def whole_files(target: Path, names: Collection[str], force: bool) -> Iterator[Path]:
-    """Yield a folder in which to write `names`, which then join whatever else `target` holds."""
+def whole_files(target: Path, marks: Mapping[str, Mark], force: bool) -> Iterator[Path]:
+    """Yield a folder in which to write the files that `marks` names, which then join whatever else `target` holds."""
     place = _folder(target)
     with _reporting(target), _scratch(place, inside=place.exists()) as scratch:
-        if not force and (taken := [name for name in names if os.path.lexists(place / name)]):
+        taken = [name for name in marks if _holds_something(place / name)]
+        _refuse_foreign([target / name for name in taken if not marks[name](place / name)])
+        if taken and not force:
             raise DataError(f"{target} already holds {few(taken)}. Add --force to replace, or choose another folder.")
         yield scratch
         _move_in(scratch, place, [])
 
 
 @contextmanager
-def whole_folder(target: Path, is_own: Callable[[Path], bool], marker: str, force: bool) -> Iterator[Path]:
-    """Yield a folder that then takes `target`'s place. Of an older one, all but the `is_own` files are kept.
+def whole_folder(
+    target: Path, own_files: Callable[[Path], Collection[Path]], expected: Iterable[str], force: bool
+) -> Iterator[Path]:
+    """Yield a folder that then takes `target`'s place. Of an older one, all but its `own_files` are kept.
 
-    Where there is no file `marker`, ajive has never written, and only files of the same names are replaced.
+    The files that are `expected` are checked first, so that a long job seldom ends in a refusal.
     """
     place = _folder(target)
     fixed = place.exists() and (
         place.is_mount() or Path.cwd().is_relative_to(place) or not os.access(place.parent, os.W_OK)
     )
+
+    def replaceable(written: Iterable[Path]) -> set[Path]:
+        own = set(own_files(place))
+        _refuse_foreign([target / path for path in written if path not in own and _holds_something(place / path)])
+        return own
+
     with _reporting(target), _scratch(place, inside=fixed) as scratch:
+        replaceable(map(Path, expected))
         if not force and any(entry != scratch.parent for entry in _entries(place)):
             raise DataError(f"{target} is not empty. Add --force to replace ajive's files in it, or choose another -o.")
         yield scratch
-        used = (place / marker).exists()
-        own = [path for path in _files(place) if is_own(path) and (used or (scratch / path).exists())]
-        if fixed or not _swap(scratch, place, set(own)):
+        own = replaceable(_files(scratch) if _entries(place) else ())
+        if fixed or not _swap(scratch, place, own):
             _move_in(scratch, place, own)
+
+
+def _holds_something(path: Path) -> bool:
+    """An empty file, as `mktemp` leaves, has nothing to lose."""
+    return os.path.lexists(path) and not (path.is_file() and path.stat().st_size == 0)
+
+
+def _refuse_foreign(paths: Sequence[Path]) -> None:
+    if paths:
+        raise DataError(
+            f"{few(paths)} is in the way and is not this command's earlier output, so nothing was changed. "
+            "ajive replaces only its own files: move it, or choose another place with -o."
+        )
 
 
 def _folder(target: Path) -> Path:
@@ -150,7 +176,7 @@ def _swap(new: Path, place: Path, own: set[Path]) -> bool:
     return False
 
 
-def _move_in(new: Path, place: Path, outdated: list[Path]) -> None:
+def _move_in(new: Path, place: Path, outdated: Collection[Path]) -> None:
     """File by file, for a folder that must stay where it is. Each file is replaced whole."""
     with _uninterrupted():
         if not place.exists():
@@ -174,15 +200,19 @@ def _move_in(new: Path, place: Path, outdated: list[Path]) -> None:
 def _uninterrupted() -> Iterator[None]:
     """Hold Ctrl-C and a scheduler's SIGTERM back until the block is done."""
     held: list[int] = []
-    handlers = {}
+    handlers, watchdog = {}, None
     with suppress(ValueError):  # Only the main thread has handlers, and only it is interrupted.
         for number in (signal.SIGINT, signal.SIGTERM):
             handlers[number] = signal.signal(number, lambda number, _: held.append(number))
+        # Whoever watches for signals that go unanswered must not see these yet.
+        watchdog = signal.set_wakeup_fd(-1)
     try:
         yield
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
+        if watchdog is not None:
+            signal.set_wakeup_fd(watchdog)
         if held:
             signal.raise_signal(held[0])
 

@@ -30,15 +30,16 @@ class Individual:
 def individual_parts(stack: Stack, shared: Array, ranks: Array) -> Individual:
     """Leading left singular vectors of A_k − QQᵀA_k, for the orthonormal Q = `shared` over the stack's samples."""
     most = int(np.where(ranks == AUTO, stack.rank, ranks).max())
+    own_shared = orthonormal(stack.to_own(shared)) if stack.reweighted else shared
     if most == 0 or shared.shape[1] == 0:
         vectors, values = stack.basis[..., :most], stack.spectrum[:, :most]
     elif stack.matrix is None:
-        vectors, values = _from_summary(stack, shared, int(ranks.max()), most)
+        vectors, values = _from_summary(stack, own_shared, int(ranks.max()), most)
     else:
-        vectors, values = _from_data(stack, stack.matrix, shared, int(ranks[0]), most)
+        vectors, values = _from_data(stack, stack.matrix, own_shared, int(ranks[0]), most)
     ranks = np.where(ranks == AUTO, (values > stack.threshold[:, None]).sum(axis=1), ranks)
     wanted = np.arange(ranks.max()) < ranks[:, None]
-    vectors = orthonormal(outside(vectors[..., : ranks.max()], shared))
+    vectors = orthonormal(outside(stack.from_own(vectors[..., : ranks.max()]), shared))
     return Individual(vectors * wanted[:, None, :], values[:, : ranks.max()] * wanted, ranks)
 
 

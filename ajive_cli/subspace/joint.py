@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ajive_cli.linalg.dense import left_singular, orthonormal, outside, side_by_side
+from ajive_cli.linalg.dense import column_space, left_singular, orthonormal, outside, side_by_side, unit_columns
 from ajive_cli.linalg.source import Array
 from ajive_cli.subspace.signals import Signals
 
@@ -26,11 +26,11 @@ def directions(
     """Decompose the views' signal bases, or `bases` in their place (one stack a stack).
 
     When views lack samples, this solves Σ R_kᵀP_kR_k u = λDu, where P_k projects on view k's basis and
-    the constant and D counts the views that hold each sample, each with its entry of `shares`.
+    its nuisance, and D counts the views that hold each sample, each with its entry of `shares`.
     """
     bases = [stack.signal for stack in signals] if bases is None else bases
     n = signals.n_samples
-    blocks = [stack.embedded(side_by_side(basis), n) for stack, basis in zip(signals, bases, strict=True)]
+    blocks = [stack.space.embedded(side_by_side(basis), n) for stack, basis in zip(signals, bases, strict=True)]
     width = sum(block.shape[1] for block in blocks)
     if width == 0:
         return Directions(np.zeros((n, 0)), np.zeros(0))
@@ -39,21 +39,17 @@ def directions(
         return Directions(vectors, np.minimum(values**2, signals.n_views if shares is None else np.inf))
     shares = [np.ones(len(stack)) for stack in signals] if shares is None else shares
     coverage = signals.coverage(shares)[:, None]
-    if signals.centred:
-        for stack, share in zip(signals, shares, strict=True):
-            blocks.append(stack.embedded(np.full((stack.n_samples, 1), np.sqrt(share.sum() / stack.n_samples)), n))
-    weights = np.divide(1, np.sqrt(coverage), out=np.zeros((n, 1)), where=coverage > 0)
-    stacked = np.hstack(blocks) * weights
-    if signals.centred:
-        stacked = outside(stacked, np.sqrt(coverage / coverage.sum()))
-    vectors, values = left_singular(stacked, exact=1, keep=width)
-    vectors = vectors * weights
+    for stack, share in zip(signals, shares, strict=True):
+        blocks.append(stack.space.embedded(np.sqrt(share.sum()) * stack.common.whitened_nuisance, n))
+    inverse_root = np.divide(1, np.sqrt(coverage), out=np.zeros((n, 1)), where=coverage > 0)
+    nuisance = column_space(np.sqrt(coverage) * signals.space.whitened_nuisance)
+    vectors, values = left_singular(outside(np.hstack(blocks) * inverse_root, nuisance), exact=1, keep=width)
     spectrum = sum(share.sum() for share in shares) * values[:width] ** 2
-    return Directions(vectors / np.maximum(np.linalg.norm(vectors, axis=0), 1e-300), spectrum)
+    return Directions(unit_columns(vectors * inverse_root), spectrum)
 
 
 def as_scores(vectors: Array, signals: Signals) -> Array:
     """Chosen directions, centred and orthonormal over the samples that the views hold."""
-    if signals.ragged and signals.centred:
-        vectors = outside(vectors, orthonormal((signals.coverage() > 0)[:, None].astype(float)))
+    if signals.ragged:
+        vectors = outside(vectors, column_space((signals.coverage() > 0)[:, None] * signals.space.whitened_nuisance))
     return orthonormal(vectors)

@@ -1,4 +1,9 @@
-"""The views' summaries with their signal ranks, grouped so that like views go through LAPACK together."""
+"""The views' summaries with their signal ranks, stacked so that like views go through LAPACK together.
+
+Each view was decomposed under its own samples' weights, but the views must meet under one set. So everything that
+stage 2 sees of a stack is whitened by the cohort's weights, in the stack's `common` space. Where noise is even, that
+is the view's own space, and nothing is converted.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,9 +12,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ajive_cli.linalg.dense import orthonormal
+from ajive_cli.linalg.dense import orthonormal, unit_columns
 from ajive_cli.linalg.matrix import SAMPLES, Matrix
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.space import SampleSpace
 from ajive_cli.model.summary import ViewSummary
 
 #: Larger bases gain nothing from being stacked, and would be copied.
@@ -18,19 +24,20 @@ _STACKED_CELLS = 40_000
 
 @dataclass(frozen=True)
 class Stack:
-    """Views of one shape and one signal rank. The first axis of every array runs over them."""
+    """Views of one shape, one sample space and one signal rank. The first axis of every array runs over them."""
 
     #: Their places among all the views.
     views: Array
+    #: Singular vectors, whitened in `space`, and all the singular values.
     basis: Array
     spectrum: Array
     sum_of_squares: Array
     rank: int
     n_features: int
-    centred: bool
-    #: Their samples' places among all the samples; None if they have all.
-    rows: Array | None = None
-    #: The data of a lone view whose basis is truncated, where it is at hand.
+    space: SampleSpace
+    #: The same samples under the cohort's weights.
+    common: SampleSpace
+    #: The whitened data of a lone view whose basis is truncated, where it is at hand.
     matrix: Matrix | None = None
 
     def __len__(self) -> int:
@@ -38,17 +45,24 @@ class Stack:
 
     @property
     def n_samples(self) -> int:
-        return self.basis.shape[1]
+        return self.space.size
 
     @property
-    def dimension(self) -> int:
-        """Of the space that the scores lie in: centring costs one."""
-        return self.n_samples - self.centred
+    def reweighted(self) -> bool:
+        return self.space.weights is not self.common.weights
 
-    @property
+    @cached_property
     def signal(self) -> Array:
-        """Ũ_k"""
-        return self.basis[..., : self.rank]
+        """Ũ_k, the orthonormal basis of each view's signal."""
+        own = self.basis[..., : self.rank]
+        return self.from_own(own) @ self._straightening if self.reweighted else own
+
+    @cached_property
+    def _straightening(self) -> Array:
+        """Makes the converted singular vectors orthonormal again, and turns each as little as possible."""
+        converted = self.from_own(self.basis[..., : self.rank])
+        squares, axes = np.linalg.eigh(converted.mT @ converted)
+        return axes / np.sqrt(squares)[..., None, :] @ axes.mT
 
     @property
     def residual(self) -> Array:
@@ -73,47 +87,64 @@ class Stack:
         inverse = 1 / np.maximum(1 - ratios, 1e-12)
         level, slope = inverse.sum(axis=-1), ((1 + ratios) * inverse**2).sum(axis=-1)
         # With φ_N scaled by s_i and φ′_N by −s_i², a = 2φ_n · φ_n φ_d / (φ′_n φ_d + φ_n φ′_d).
-        sides = [max(side - self.rank, count) for side in (self.dimension, self.n_features)]
+        sides = [max(side - self.rank, count) for side in (self.space.dimension, self.n_features)]
         phi = [(level + side - count) / side for side in sides]
         derivative = [(slope + side - count) / side for side in sides]
         return np.minimum(1, 2 * phi[0] / (derivative[0] / phi[0] + derivative[1] / phi[1]))
 
-    def own_rows(self, scores: Array) -> Array:
-        """Scores of all the samples, cut to this stack's and centred again."""
-        if self.rows is None:
-            return scores
-        return scores[self.rows] - self.centred * scores[self.rows].mean(axis=0)
+    def own_rows(self, vectors: Array) -> Array:
+        """Vectors over all the samples, cut to this stack's and centred again."""
+        return vectors if self.space.rows is None else self.common.project(vectors[self.space.rows])
 
-    def own_directions(self, scores: Array) -> Array:
-        """`own_rows` with columns of unit length."""
-        own = self.own_rows(scores)
-        return own if self.rows is None else own / np.maximum(np.linalg.norm(own, axis=0), 1e-12)
+    def own_directions(self, vectors: Array) -> Array:
+        return unit_columns(self.own_rows(vectors))
 
-    def own_basis(self, scores: Array) -> Array:
-        return orthonormal(self.own_rows(scores))
+    def own_basis(self, vectors: Array) -> Array:
+        return orthonormal(self.own_rows(vectors))
 
-    def embedded(self, vectors: Array, n_samples: int) -> Array:
-        """Vectors over this stack's samples, with zeros for the other samples."""
-        if self.rows is None:
-            return vectors
-        whole = np.zeros((*vectors.shape[:-2], n_samples, vectors.shape[-1]))
-        whole[..., self.rows, :] = vectors
-        return whole
+    def to_own(self, vectors: Array) -> Array:
+        """The same scores, whitened by the views' own weights in place of the cohort's."""
+        return self.space.whitened(self.common.weighed(vectors, -0.5)) if self.reweighted else vectors
+
+    def from_own(self, vectors: Array) -> Array:
+        return self.common.whitened(self.space.weighed(vectors, -0.5)) if self.reweighted else vectors
+
+    def pulled_back(self, vectors: Array) -> Array:
+        """The transpose of `from_own`: what the view in its own space must meet to give A_kᵀ · vectors."""
+        return (
+            self.space.weighed(self.common.weighed(self.common.project(vectors)), -0.5) if self.reweighted else vectors
+        )
+
+    @property
+    def factor(self) -> Array:
+        """F such that FFᵀ = A_kA_kᵀ, as far as the basis goes."""
+        return self.from_own(self.basis * self.spectrum[:, None, : self.basis.shape[2]])
 
     def gram_times(self, vectors: Array) -> Array:
-        """A_k A_kᵀ · vectors, for each view."""
+        """A_kA_kᵀ · vectors, for each view."""
+        own = self.pulled_back(vectors)
         if self.matrix is not None:
-            return self.matrix.gram_times(vectors.reshape(self.n_samples, -1), SAMPLES)[None]
+            return self.from_own(self.matrix.gram_times(own.reshape(self.n_samples, -1), SAMPLES)[None])
         squares = self.spectrum[:, : self.basis.shape[2], None] ** 2
-        return self.basis @ (squares * (self.basis.mT @ vectors))
+        return self.from_own(self.basis @ (squares * (self.basis.mT @ own)))
 
-    def strength(self, directions: Array) -> Array:
-        """‖A_kᵀu‖ for each view and each column u."""
+    def preimage(self, coordinates: Array) -> Array:
+        """The vectors that `gram_times` takes to ``signal · coordinates``."""
+        own = self._straightening @ coordinates if self.reweighted else coordinates
+        own = self.basis[..., : self.rank] @ (own / self.spectrum[:, : self.rank, None] ** 2)
+        return self.common.weighed(self.space.weighed(own), -0.5) if self.reweighted else own
+
+    def strength(self, vectors: Array) -> Array:
+        """‖A_kᵀu‖ in each view's own space, for each column u of vectors over all the samples."""
+        own = unit_columns(self.to_own(self.own_rows(vectors)))
         if self.matrix is not None:
-            return np.linalg.norm(self.matrix.transposed_times(directions), axis=0)[None]
-        return np.linalg.norm(self.spectrum[:, : self.basis.shape[2], None] * (self.basis.mT @ directions), axis=1)
+            return np.linalg.norm(self.matrix.transposed_times(own), axis=0)[None]
+        return np.linalg.norm(self.spectrum[:, : self.basis.shape[2], None] * (self.basis.mT @ own), axis=1)
 
     def singly(self) -> Iterator["Stack"]:
+        if len(self) == 1:
+            yield self
+            return
         for index in range(len(self)):
             one = slice(index, index + 1)
             arrays = {name: getattr(self, name)[one] for name in ("views", "basis", "spectrum", "sum_of_squares")}
@@ -123,23 +154,27 @@ class Stack:
 @dataclass(frozen=True)
 class Signals:
     stacks: Sequence[Stack]
-    n_samples: int
+    #: That of all the samples, under the weights in which the views meet.
+    space: SampleSpace
 
     @classmethod
     def of(
         cls,
         summaries: Sequence[ViewSummary],
         ranks: Sequence[int],
-        n_samples: int,
-        rows: Sequence[Array | None],
+        space: SampleSpace,
         matrices: Sequence[Matrix | None] | None = None,
     ) -> "Signals":
+        """`space` is the cohort's, without weights. `matrices` are whitened."""
+        space = space.with_weights(_common_weights([summary.space for summary in summaries], space.size))
         groups = defaultdict(list)
         # An order that the views' own shapes decide keeps random draws independent of how they were listed.
         for index in sorted(range(len(summaries)), key=lambda index: _signature(summaries[index])):
             summary = summaries[index]
-            alone = rows[index] is not None or not summary.complete or summary.basis.size > _STACKED_CELLS
-            groups[index if alone else (summary.basis.shape, summary.n_features, ranks[index])].append(index)
+            alone = not summary.complete or summary.basis.size > _STACKED_CELLS
+            groups[index if alone else (summary.space, summary.basis.shape, summary.n_features, ranks[index])].append(
+                index
+            )
         stacks = []
         for members in groups.values():
             lead, first = members[0], summaries[members[0]]
@@ -148,25 +183,26 @@ class Signals:
                 for name in ("basis", "spectrum", "sum_of_squares")
             )
             matrix = None if first.complete or matrices is None else matrices[lead]
-            shared = (ranks[lead], first.n_features, first.centred, rows[lead], matrix)
-            stacks.append(Stack(np.array(members), basis, spectrum, squares, *shared))
-        return cls(stacks, n_samples)
+            common = first.space.with_weights(None if space.weights is None else first.space.own_rows(space.weights))
+            alike = (ranks[lead], first.n_features, first.space, common, matrix)
+            stacks.append(Stack(np.array(members), basis, spectrum, squares, *alike))
+        return cls(stacks, space)
 
     def __iter__(self) -> Iterator[Stack]:
         return iter(self.stacks)
+
+    @property
+    def n_samples(self) -> int:
+        return self.space.size
 
     @property
     def n_views(self) -> int:
         return sum(map(len, self.stacks))
 
     @property
-    def centred(self) -> bool:
-        return all(stack.centred for stack in self)
-
-    @property
     def ragged(self) -> bool:
         """Whether some view lacks some sample."""
-        return any(stack.rows is not None for stack in self)
+        return any(stack.space.rows is not None for stack in self)
 
     def with_signal(self) -> "Signals":
         """The views that take part in stage 2: one of rank 0 must not veto what the others share."""
@@ -179,9 +215,8 @@ class Signals:
         """For each sample, the number of views that hold it, or the sum of their `shares`."""
         counts = np.zeros(self.n_samples)
         for index, stack in enumerate(self):
-            counts[slice(None) if stack.rows is None else stack.rows] += (
-                len(stack) if shares is None else shares[index].sum()
-            )
+            rows = slice(None) if stack.space.rows is None else stack.space.rows
+            counts[rows] += len(stack) if shares is None else shares[index].sum()
         return counts
 
     def by_view(self, arrays: Iterable[Array]) -> dict[int, Array]:
@@ -192,6 +227,18 @@ class Signals:
             for pair in zip(stack.views.tolist(), array, strict=True)
         )
         return dict(sorted(pairs, key=lambda pair: pair[0]))
+
+
+def _common_weights(spaces: Sequence[SampleSpace], size: int) -> Array | None:
+    """A joint score is a mean over the views, so its noise variance is the mean of theirs."""
+    if all(space.weights is None for space in spaces):
+        return None
+    variances, counts = np.zeros((2, size))
+    for space in spaces:
+        rows = slice(None) if space.rows is None else space.rows
+        variances[rows] += 1 if space.weights is None else 1 / space.weights
+        counts[rows] += 1
+    return np.divide(counts, variances, out=np.ones(size), where=counts > 0)
 
 
 def _signature(summary: ViewSummary) -> tuple[float, ...]:

@@ -1,5 +1,6 @@
 """associate, features, project and --bootstrap."""
 
+import math
 import shutil
 from pathlib import Path
 
@@ -156,11 +157,26 @@ def test_bootstrap_tells_a_real_component_from_a_forced_one():
     paths = save_all(frames(model(5, r=1)[0]), ".csv")
     real, forced = fit_json(*paths, "--r", 2, "--signal-ranks", 8, "--bootstrap", 40)["bootstrap"]["stability"]
     assert real > 0.95 and forced < 0.7
-    lower, middle, upper = (
-        read_matrix(f"ajive_out/views/a/joint_loadings{end}.csv") for end in ("_lower", "", "_upper")
-    )
-    assert ((lower < middle) & (middle < upper)).all().all()
-    assert read_table("ajive_out/variance_intervals.csv").eval("lower <= fraction <= upper").all()
+
+
+def test_the_written_intervals_are_as_wide_as_the_loadings_vary_between_cohorts():
+    rng = np.random.default_rng(0)
+    truth = [3 * rng.standard_normal((1, d)) for d in (60, 40)]
+
+    def cohort():
+        scores = rng.standard_normal((200, 1))
+        return frames([scores @ one + rng.standard_normal((200, one.size)) for one in truth]), scores.std()
+
+    cohorts = [cohort() for _ in range(60)]
+    fits = [ajive_cli.fit(views, r=1, signal_ranks=1).views["a"] for views, _ in cohorts]
+    ajive("fit", *save_all(cohorts[0][0], ".csv"), "--r", 1, "--signal-ranks", 1, "--bootstrap", 200)
+    lower, upper = (read_matrix(f"ajive_out/views/a/joint_loadings_{end}.csv").joint1 for end in ("lower", "upper"))
+    # Scores have unit length, so a loading is in units of its own cohort's spread.
+    loadings = np.array([fit.joint_loadings[:, 0] / sd for fit, (_, sd) in zip(fits, cohorts, strict=True)])
+    spread = (loadings * np.sign(loadings @ truth[0].T)).std(axis=0) * cohorts[0][1]
+    assert np.median((upper - lower) / (2 * 1.96 * spread)) == pytest.approx(1, abs=0.3)
+    share = read_table("ajive_out/variance_intervals.csv").iloc[0]
+    assert share.upper - share.lower == pytest.approx(2 * 1.96 * np.std([fit.variance[0] for fit in fits]), rel=0.35)
 
 
 @pytest.mark.filterwarnings("ignore:Not tested")
@@ -221,3 +237,45 @@ def test_bootstrap_with_very_few_samples():
     assert result.views["view3"].loading_errors.max() < 10 * np.abs(result.views["view3"].loadings).max()
     with pytest.raises(ajive_cli.DataError, match="too few samples"):
         ajive_cli.fit([first[:4], second[:4]], r=1, signal_ranks=3, bootstrap=10)
+
+
+@pytest.mark.parametrize(("known", "exact"), [(4, 2 / 24), (6, 2 / 720), (8, 2 / 40320)])
+def test_a_covariate_known_in_a_few_samples_gets_the_exact_p(mice, known, exact):
+    table = read_matrix(mice / "joint_scores.csv")[["joint1"]][:known] * 1000
+    found = read_table(ajive("associate", mice, save(table, "few.csv")).stdout).iloc[0]
+    assert (found.test, found.effect, found.p) == ("spearman", pytest.approx(1), pytest.approx(exact))
+
+
+@pytest.mark.filterwarnings("ignore::ajive_cli.Notice")
+def test_small_groups_get_the_exact_p_and_no_p_is_below_what_the_samples_allow(mice):
+    scores = read_matrix(mice / "joint_scores.csv").joint1
+    order = scores.sort_values().index
+    table = pd.DataFrame(
+        {
+            "two": pd.Series(list("abaabbabbb"), order[:10]),
+            "three": pd.Series(list("aabbcc"), order[:6]),
+            "number": pd.Series(np.arange(20) + 0.5, order[:20]),
+        }
+    )
+    p = ajive_cli.associate(mice, table).query("component == 'joint1'").set_index("covariate").p
+    groups = (group for _, group in scores.groupby(table.two))
+    assert p["two"] == pytest.approx(stats.mannwhitneyu(*groups, method="exact").pvalue)
+    assert p["three"] == pytest.approx(6 / 90)
+    assert p["number"] * math.factorial(20) >= 0.999
+
+
+@pytest.mark.parametrize("robust", [False, True])
+def test_new_samples_on_another_scale_are_refused(robust):
+    rng = np.random.default_rng(0)
+    logged = {name: table / 2 + rng.normal(8, 2, table.shape[1]).clip(3) for name, table in frames(model(9)[0]).items()}
+    raw = {name: np.expm1(table).clip(lower=0) for name, table in logged.items()}
+    as_given, transformed = ajive_cli.fit(logged, robust=robust), ajive_cli.fit(raw, transform="log1p", robust=robust)
+    new = logged["a"].clip(lower=0)
+    mistakes = [(as_given, raw["a"]), (as_given, np.log1p(new)), (as_given, new - new.mean()), (transformed, new)]
+    for result, wrong in mistakes:
+        for table in wrong, wrong[:1]:
+            with pytest.raises(ajive_cli.DataError, match="another scale"):
+                ajive_cli.project(result, {"a": table})
+    another_batch = new + rng.normal(0.3, 1, new.shape[1])
+    another_batch.iloc[0] *= 100
+    assert ajive_cli.project(as_given, {"a": another_batch}).notna().all().all()

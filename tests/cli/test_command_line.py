@@ -255,7 +255,7 @@ def test_files_of_format_version_1_still_open():
 def test_a_newer_or_damaged_file_is_refused(name, command):
     path = Path(shutil.copy(RELEASED / name, "stored.h5"))
     with h5py.File(path, "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] = 3
     assert "Upgrade ajive" in refusal(*command, path)
     path.write_bytes(path.read_bytes()[:3000])
     assert "stored.h5" in refusal(*command, path)

@@ -87,8 +87,9 @@ def test_labels_stay_text():
     assert [path.name for path in Path("deep").iterdir()] == ["out"] and len(
         list(Path("deep/out/views").iterdir())
     ) == 2
-    assert list(read_matrix("deep/out/joint_scores.csv").index) == samples == list(ajive_cli.load("deep/out").samples)
-    assert list(read_matrix("deep/out/views/%2E.%2Fx/joint_loadings.csv").index) == features
+    assert list(ajive_cli.load("deep/out").samples) == samples
+    for table, labels in ("joint_scores", samples), ("views/%2E.%2Fx/joint_loadings", features):
+        assert list(read_matrix(f"deep/out/{table}.csv").index) == [re.sub("^=", "'=", label) for label in labels]
     assert set(read_table("deep/out/variance_explained.csv")["view"]) == set(views)
     table = first.set_axis(samples).iloc[:, :0].assign(**{"<i>$g$</i>": np.resize(AWKWARD, 100)})
     page = Page(ajive_cli.report(result, table, out="page.html"))

@@ -1,4 +1,4 @@
-"""Odd data under odd options gives a sound result or a refusal, and never a crash, a warning or NaN."""
+"""Odd data under odd options gives a sound result or a true refusal, and never a crash, a warning or NaN."""
 
 from contextlib import suppress
 
@@ -37,16 +37,43 @@ def odd_view(rng, shared):
     return table.sample(n - 2, random_state=rng) if n > 5 and rng.random() < 0.25 else table
 
 
-def sound(seed):
-    """False if the fit was refused."""
+def is_right_to_refuse(message, views, options):
+    """Whether the data or the options really have the fault that the message names."""
+    samples = views[0].index
+    for view in views if options.get("samples") != "all" else ():
+        samples = samples.intersection(view.dropna(how="all").index)
+    tables = [view.loc[samples] if options.get("samples") != "all" else view for view in views]
+    tables = [table.astype(float).loc[:, table.count() >= 3] for table in tables]
+    scaled = [(table / max(table.abs().max().max(), 1e-300)).fillna(0).to_numpy() for table in tables]
+    ranks = [
+        np.linalg.matrix_rank(x - options.get("center", True) * x.mean(axis=0), 1e-7) if x.size else 0 for x in scaled
+    ]
+    fewest, asked = min(map(len, tables)), max(options.get("r", 0), options.get("signal_ranks", 0))
+    basis_method = options.get("method", "refined") == "refined"
+    faults = {
+        "is more than this view allows": asked > min(ranks),
+        "does not fit joint rank": options.get("signal_ranks", 9) < options.get("r", 0),
+        "cannot be combined": not basis_method and ("partial" in options or "samples" in options),
+        "only --method ajive or refined": not basis_method and "robust" in options,
+        "no feature varies": any((table.nunique() <= 1).all() for table in tables),
+        "a fit needs at least 3": fewest < 3,
+        "--bootstrap: ": "bootstrap" in options and fewest <= 12,
+        "--robust would distrust": "robust" in options and fewest <= 12,
+        "overlap too little": "samples" in options and fewest <= 12,
+    }
+    return any(words in message and holds for words, holds in faults.items())
+
+
+def check(seed):
     rng = np.random.default_rng(seed)
     shared = rng.standard_normal((rng.choice([3, 5, 8, 12, 30, 70]), 2))
     views = [odd_view(rng, shared) for _ in range(rng.integers(2, 5))]
     options = {name: values[rng.integers(len(values))] for name, values in OPTIONS.items() if rng.random() < 0.2}
     try:
         result = ajive_cli.fit(views, out="out", force=True, **options)
-    except ajive_cli.AjiveError:
-        return False
+    except ajive_cli.AjiveError as error:
+        assert is_right_to_refuse(str(error), views, options), seed
+        return
     for scores in (result.joint_scores, *(view.individual_scores for view in result.views.values())):
         assert np.allclose(scores.T @ scores, np.eye(scores.shape[1])), seed
     for view in result.views.values():
@@ -54,11 +81,11 @@ def sound(seed):
     for command in (ajive_cli.features, ajive_cli.project):
         with suppress(ajive_cli.AjiveError):
             command(result, views)
-    return True
 
 
 @pytest.mark.filterwarnings("ignore::ajive_cli.Notice")
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("first", range(0, 100, 25))
 def test_random_degenerate_cases(first):
-    assert sum(map(sound, range(first, first + 25))) >= 10
+    for seed in range(first, first + 25):
+        check(seed)

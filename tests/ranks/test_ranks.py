@@ -161,3 +161,32 @@ def test_ten_samples_or_fewer(n, r):
 def test_a_clean_narrow_view_of_high_rank_is_not_taken_for_noise(d, rank):
     result = ajive_cli.fit(model(0, 200, (d, 300), 2, (rank - 2, 2), strength=30)[0])
     assert (signal_ranks(result), result.joint_rank) == ([rank, 4], 2)
+
+
+def gappy_views():
+    rng = np.random.default_rng(0)
+    views = model(1, 80, (120, 60), 3, (4, 4), strength=0.8, kind="unequal")[0]
+    return {name: table.mask(rng.random(table.shape) < 0.3) for name, table in frames(views).items()}
+
+
+def test_ranks_promises_what_fit_gives_when_cells_are_missing():
+    views = gappy_views()
+    survey = ajive_cli.choose_ranks(views)
+    assert survey["joint_rank"] == ajive_cli.fit(views).joint_rank
+    for row in survey["joint_ranks"]:
+        for rule, rank in row["joint_rank"].items():
+            assert ajive_cli.fit(views, signal_ranks=row["signal_ranks"], joint_rule=rule).joint_rank == rank
+    for rule in RANK_RULES:
+        assert signal_ranks(ajive_cli.fit(views, rank_rule=rule)) == [view["rules"][rule] for view in survey["views"]]
+
+
+def test_a_summary_of_a_view_with_gaps_follows_the_rank_rule():
+    rng = np.random.default_rng(1)
+    scores = frame(rng, 100, 5, np.ones((100, 1)))
+    view = scores * [900, 800, 70, 60, 55] @ frame(rng, 150, 5).T + noise(rng, 100, 150)
+    view[rng.random(view.shape) < 0.05] = np.nan
+    ajive_cli.summarize(view, "site.h5")
+    other = model(1)[0][1]
+    assert signal_ranks(ajive_cli.fit(["site.h5", other], rank_rule="screenot"))[0] == 5
+    assert signal_ranks(ajive_cli.fit(["site.h5", other], rank_rule="elbow"))[0] == 2
+    assert "shuffles the data" in refusal("fit", "site.h5", "b=site.h5", "--rank-rule", "permutation", status=2)

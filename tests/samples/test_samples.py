@@ -1,14 +1,18 @@
 """Which axis holds the samples, and which row of each view is which sample."""
 
 import re
+from pathlib import Path
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
+from support import NUTRIMOUSE, ajive, fit_json, read_matrix, read_table, refusal, save
 
 from ajive_cli.errors import DataError, UsageError
 from ajive_cli.readers import read_views
-from ajive_cli.samples.matching import match_ids, match_samples
+from ajive_cli.samples.ids import match_ids, shortened
+from ajive_cli.samples.matching import match_samples
 from ajive_cli.samples.orientation import orient
 
 MICE, RATS = [f"m{n}" for n in range(8)], [f"r{n}" for n in range(8)]
@@ -173,15 +177,68 @@ def test_numbers_headed_as_samples_are_ids_even_if_one_view_has_fewer(tables):
 def test_the_offered_pattern_works_and_keeps_two_aliquots_apart():
     rna = ["TCGA-A1-01-01A-11R", "TCGA-A1-01-11A-11R", "TCGA-A1-02-01A-11R", "TCGA-B2-03-01B-11R"]
     protein = ["TCGA.B2.03.01A.21.X", "TCGA.A1.02.01A.21.X", "TCGA.A1.01.01A.31.X"]
-    with pytest.raises(DataError, match="3 samples match") as refusal:
+    with pytest.raises(DataError, match="3 samples match") as raised:
         match_samples(with_ids(rna, protein))
-    pattern = re.search("--id-pattern '(.*)'", str(refusal.value))[1]
+    pattern = re.search("--id-pattern '(.*)'", str(raised.value))[1]
     matching = match_samples(with_ids(rna, protein), id_pattern=pattern)
     assert pairs(matching)[1] == {"TCGA-B2-03-01": 0, "TCGA-A1-02-01": 1, "TCGA-A1-01-01": 2}
 
 
 def test_match_ids():
-    assert match_ids(["a-1", "b", "z"], ["B_x", "A.1_y"], "(.*)_").tolist() == [1, 0, -1]
-    assert match_ids(["1", "2"], ["0", "1"], None).tolist() == [0, 1]
+    assert match_ids(["a-1", "b", "z"], shortened(["B_x", "A.1_y"], "(.*)_")).tolist() == [1, 0, -1]
+    assert match_ids(["1", "2"], ["0", "1"]).tolist() == [0, 1]
     with pytest.raises(UsageError, match="not a regular expression"):
-        match_ids(["a"], ["a"], "(")
+        shortened(["a"], "(")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "matched"),
+    [
+        ("s0_CD4+", "s0_CD4-", False),
+        ("a-1", "a 1", False),
+        ("a-1", "a_1", False),
+        ("x7", "7", False),
+        ("X1-a", "1-a", False),
+        ("s0_CD4+", "s0_CD4.", True),
+        ("1-a", "X1.a", True),
+        ("+ve", "X.ve", True),
+        ("A-1", "a-1", True),
+        ("é-1", "e\u0301-1", True),
+    ],
+)
+def test_only_what_r_does_to_names_is_undone_and_is_reported(first, second, matched):
+    matching = match_samples(with_ids([first, "z"], ["z", second]))
+    assert matching.samples == [first] * matched + ["z"]
+    assert matching.respelt == [{}, {second: first} if matched else {}]
+
+
+def test_a_name_from_r_that_could_be_either_of_two_ids_is_neither():
+    assert match_samples(with_ids(["CD4+", "z"], ["CD4-", "z"], ["CD4.", "z"])).samples == ["z"]
+
+
+def test_an_id_pattern_is_applied_once():
+    tables = {
+        name: read_matrix(NUTRIMOUSE / f"{name}.csv").rename(lambda s: f"mouse_{s[5:]}")
+        for name in ("gene", "lipid", "samples")
+    }
+    paths = [save(tables[name].rename(f"{{}}_{name}".format), f"{name}.csv") for name in ("gene", "lipid")]
+    pattern, short = ["--id-pattern", "(.*)_"], list(tables["gene"].index[2:])
+    for ids in short, [f"{sample}_rna" for sample in short]:
+        Path("keep.txt").write_text("\n".join(ids))
+        ajive("fit", *paths, *pattern, "--keep", "keep.txt", "--force")
+        assert list(read_matrix("ajive_out/joint_scores.csv").index) == short
+    ajive("features", "ajive_out")
+    expected = ajive("associate", "ajive_out", save(tables["samples"], "short.csv"))
+    assert expected.stderr == "" and read_table(expected.stdout).p.min() < 1e-5
+    save(tables["samples"].rename("{}_liver".format), "long.csv")
+    for arguments in ["long.csv"], ["long.csv", *pattern], ["short.csv", *pattern]:
+        assert ajive("associate", "ajive_out", *arguments).stdout == expected.stdout
+    ajive("summarize", paths[0], *pattern, "-o", "site.h5")
+    assert fit_json("site.h5", paths[1], *pattern)["n_samples"] == 40
+
+
+def test_export_takes_the_pattern_that_it_advises(mice):
+    save(read_matrix(NUTRIMOUSE / "samples.csv").rename("{}-liver".format), "long.csv")
+    command = "export", mice, "--annotations", "long.csv", "-o", "mice.h5ad"
+    ajive(*command, *re.search("(--id-pattern) '(.*)'", refusal(*command)).groups())
+    assert anndata.read_h5ad("mice.h5ad").obs.diet.notna().all()

@@ -1,4 +1,8 @@
-"""What is known for and against each candidate for a joint component. Each piece is computed when first asked for."""
+"""The candidates for joint components, and what is known for and against each.
+
+They are the leading directions of the stacked score bases, as many as the smallest signal rank. Each piece of
+evidence is computed when a rule first asks for it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -64,7 +68,7 @@ class Candidates:
     def faint(self) -> list[Array]:
         """For each stack, views × candidates: whether ‖A_kᵀu‖ falls short of the view's threshold."""
         vectors = self.directions.vectors[:, : self.count]
-        return [stack.strength(stack.own_directions(vectors)) < stack.threshold[:, None] for stack in self.signals]
+        return [stack.strength(vectors) < stack.threshold[:, None] for stack in self.signals]
 
     @property
     def in_every_view(self) -> Array:
@@ -78,7 +82,7 @@ class Candidates:
         coverage = self.signals.coverage()
         expected, presence = np.zeros((2, vectors.shape[1]))
         for stack in self.signals:
-            rows = slice(None) if stack.rows is None else stack.rows
+            rows = slice(None) if stack.space.rows is None else stack.space.rows
             mass = (vectors[rows] ** 2).sum(axis=0)
             # A sample's score absorbs the error of one of the views that hold it.
             unabsorbed = 1 - (1 / coverage[rows]).mean()
@@ -91,7 +95,7 @@ class Candidates:
     @property
     def narrow_views(self) -> int:
         """How many are signal in every direction that they have, and so leave no residual to measure their noise by."""
-        return sum(len(stack) for stack in self.signals if stack.rank == min(stack.n_features, stack.dimension))
+        return sum(len(stack) for stack in self.signals if stack.rank == min(stack.n_features, stack.space.dimension))
 
     @property
     def exact_limit(self) -> float:

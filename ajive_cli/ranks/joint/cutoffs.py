@@ -40,7 +40,7 @@ def random_direction_cutoff(
     ranks: Counter[int] = Counter()
     for basis in bases:
         ranks[basis.shape[2]] += len(basis)
-    width, dimension = sum(rank * count for rank, count in ranks.items()), signals.stacks[0].dimension
+    width, dimension = sum(rank * count for rank, count in ranks.items()), signals.stacks[0].space.dimension
     rows = min(width, dimension)
 
     def draw(count: int, rng: np.random.Generator) -> Array:
@@ -60,7 +60,7 @@ def shuffle_cutoff(signals: Signals, bases: Sequence[Array], spectrum: Array, rn
     def top(rng: np.random.Generator) -> float:
         orders = [rng.permuted(np.indices(basis.shape[:2])[1], axis=1) for basis in bases]
         shuffled = [np.take_along_axis(b, order[..., None], axis=1) for b, order in zip(bases, orders, strict=True)]
-        if not signals.centred:  # A shuffle leaves the views' means aligned; random signs do not.
+        if not signals.space.centred:  # A shuffle leaves the views' means aligned; random signs do not.
             shuffled = [basis * rng.choice([-1, 1], (*basis.shape[:2], 1)) for basis in shuffled]
         return float(directions(signals, shuffled).spectrum[0])
 
@@ -97,7 +97,7 @@ def _squared_bounds(stack: Stack, count: int, rng: np.random.Generator) -> Array
     """Draws of b_k², count × views."""
     if stack.residual.shape[1] == 0:
         return np.zeros((count, len(stack)))
-    short, long = sorted(side - stack.rank for side in (stack.dimension, stack.n_features))
+    short, long = sorted(side - stack.rank for side in (stack.space.dimension, stack.n_features))
     residual = stack.residual / stack.spectrum[:, stack.rank - 1, None]
     # A frame in a much larger space catches much less of the residual, and never gives the maximum.
     spaces = (short,) if long > 8 * short else (short, long)

@@ -104,7 +104,7 @@ def _reduced(stack: Stack, wider: Array) -> Array:
 def _proposals(views: dict[int, Stack], joint: Array, n_samples: int) -> set[Subset]:
     """For each direction that two views nearly share, the set of views whose signal holds most of it."""
     places = sorted(views)
-    bases = [views[place].embedded(_reduced(views[place], joint)[0], n_samples) for place in places]
+    bases = [views[place].space.embedded(_reduced(views[place], joint)[0], n_samples) for place in places]
     owners = np.repeat(np.arange(len(places)), [basis.shape[1] for basis in bases])
     stacked, proposals = np.hstack(bases), set()
     for first, second in islice(combinations(bases, 2), _MOST_PAIRS):

@@ -1,9 +1,13 @@
-"""What a signal-rank rule sees of a view."""
+"""What a signal-rank rule sees of a view.
+
+A rule returns the rank, or a `Rank` if something other than the rule itself decided.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.record import Rank, RankReason
 from ajive_cli.options.choices import RANK_RULES, implementation
 
 #: With this few singular values there is no bulk to tell noise by.
@@ -17,7 +21,7 @@ _NOISELESS_SHARE = 0.75
 class Scree:
     #: The non-zero singular values.
     values: Array
-    #: Samples, less one if the view is centred.
+    #: Of the view's sample space.
     dimension: int
     n_features: int
     #: How many non-zero values noise would give.
@@ -30,10 +34,13 @@ class Scree:
         """Short side over long side."""
         return len(self.values) / max(self.dimension, self.n_features)
 
-    def rank(self, rule: str) -> int:
+    def rank(self, rule: str) -> Rank:
         count = len(self.values)
         # A few samples of many features do show their noise: its singular values lie close together.
         few_samples = _LEAST_VALUES <= count == self.dimension and self.n_features > ALL_SIGNAL
-        if (count <= ALL_SIGNAL and not few_samples) or count <= _NOISELESS_SHARE * self.capacity:
-            return count
-        return int(implementation(RANK_RULES, rule)(self))
+        if count <= _NOISELESS_SHARE * self.capacity:
+            return Rank(count, RankReason.NOISELESS)
+        if count <= ALL_SIGNAL and not few_samples:
+            return Rank(count, RankReason.TOO_SMALL)
+        chosen = implementation(RANK_RULES, rule)(self)
+        return chosen if isinstance(chosen, Rank) else Rank(int(chosen), RankReason.RULE)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.record import Rank, RankReason
 from ajive_cli.ranks.signal import gavish_donoho
 from ajive_cli.ranks.signal.scree import ALL_SIGNAL, Scree
 
@@ -12,11 +13,15 @@ _CLEAR_GAP = 1.5
 _SHEER, _LEVEL = 8, 4
 
 
-def choose(scree: Scree) -> int:
+def choose(scree: Scree) -> Rank:
     values = scree.values / scree.values[0]
-    # Too few values leave nothing to extrapolate the edge of the noise from.
-    rank = gavish_donoho.choose(scree) if len(values) <= ALL_SIGNAL else _under_growing_bounds(values, scree.aspect)
-    return max(rank, _cliff(values))
+    if len(values) <= ALL_SIGNAL:
+        # Too few values leave nothing to extrapolate the edge of the noise from.
+        rank = Rank(gavish_donoho.choose(scree), RankReason.FEW_SAMPLES)
+    else:
+        rank = Rank(_under_growing_bounds(values, scree.aspect), RankReason.RULE)
+    cliff = _cliff(values)
+    return Rank(cliff, RankReason.SHEER_DROP) if cliff > rank.value else rank
 
 
 def _cliff(values: Array) -> int:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import islice
 
 from ajive_cli.errors import DataError
-from ajive_cli.model.view import LeftOut, View
+from ajive_cli.model.omissions import LeftOut, Omission
+from ajive_cli.model.view import View
 from ajive_cli.readers.file import File
 from ajive_cli.readers.limits import check_memory, check_shape
 from ajive_cli.readers.tables.grid import read_grid, split
@@ -28,10 +29,10 @@ def read(file: File) -> list[View]:
     annotation = [line.partition("\t")[0] for _, line in islice(lines, notes)]
     plan = Plan(headings, start=4 + notes, label=0, data=list(range(lead, len(headings))))
     view = table_view(file, read_grid(file.place, lines, "\t"), plan, "GCT", "columns")
-    found = view.source.layout.shape[1] + sum(len(out.labels) for out in view.left_out if out.reason == "empty")
+    found = view.source.layout.shape[1] + sum(len(out.labels) for out in view.left_out if out.cause == Omission.BLANK)
     if found != features:
         raise _inconsistent(file, f"{notes} annotation rows and {features:,} features", f"{notes + found:,} rows")
-    rows = [LeftOut("row", "annotation", annotation)] if annotation else []
+    rows = [LeftOut("row", Omission.ANNOTATION, annotation)] if annotation else []
     return [replace(view, left_out=[*rows, *view.left_out])]
 
 

@@ -9,7 +9,7 @@ from ajive_cli.errors import DataError
 from ajive_cli.linalg.source import Array, InMemory
 from ajive_cli.model.view import View
 from ajive_cli.readers.spec import Spec
-from ajive_cli.readers.store import Store, attribute, is_array, sparse_form, texts
+from ajive_cli.readers.store import Store, attribute, is_array, is_known, texts
 from ajive_cli.readers.views import Labels, make_view
 
 
@@ -17,7 +17,7 @@ def recognises(store: Store) -> bool:
     if not {"obs", "var"} <= store.names:
         return False
     obs = store.root["obs"]
-    return bool(obs.dtype.names if is_array(obs) else attribute(obs, "_index"))
+    return bool(obs.dtype.names if is_array(obs) else attribute(obs, "_index") or attribute(obs, "encoding-type"))
 
 
 def read(store: Store, spec: Spec) -> list[View]:
@@ -66,7 +66,7 @@ def _obsm(store: Store, base: str, name: str) -> tuple[Any, Labels]:
     key = f"{base}obsm/{name}"
     if is_array(obsm := store.root[base + "obsm"]):
         return InMemory(obsm[...][name]), None
-    if is_array(obsm[name]) or sparse_form(obsm[name]):
+    if is_array(obsm[name]) or attribute(obsm[name], "encoding-type") != "dataframe":
         source = store.matrix(key)
         return source, _names_in_uns(store, base, name, source.layout.shape[1])
     columns = {heading: column(store, key, heading) for heading in headings(store, key)}
@@ -88,6 +88,8 @@ def _names_in_uns(store: Store, base: str, name: str, count: int) -> Labels:
 
 def index_name(store: Store, frame: str) -> str:
     node = store.root[frame]
+    if not is_known(node):
+        return store.decoded(frame).index.name or "_index"
     return node.dtype.names[0] if is_array(node) else attribute(node, "_index")
 
 
@@ -98,12 +100,19 @@ def index(store: Store, frame: str) -> list[str]:
 def headings(store: Store, frame: str) -> Sequence[str]:
     """The names of a stored DataFrame's columns, without its index."""
     node = store.root[frame]
+    if not is_known(node):
+        return list(store.decoded(frame).columns)
     return node.dtype.names[1:] if is_array(node) else texts(np.ravel(node.attrs.get("column-order", [])))
 
 
 def column(store: Store, frame: str, name: str) -> Array:
     """A stored DataFrame's column, with NaN where a value is missing."""
     key, root = f"{frame}/{name}", store.root
+    if not is_known(root[frame]):
+        table = store.decoded(frame)
+        return _from_pandas(table[name] if name in table.columns else table.index)
+    if not is_array(root[frame]) and not is_known(root[key]):
+        return _from_pandas(store.decoded(key))
     if is_array(root[frame]):
         values, categories = store.vector(frame)[name], f"uns/{name}_categories"
     elif is_array(root[key]):
@@ -121,6 +130,13 @@ def column(store: Store, frame: str, name: str) -> Array:
 def is_categorical(store: Store, frame: str, name: str) -> bool:
     places = (f"uns/{name}_categories", f"{frame}/__categories/{name}", f"{frame}/{name}/categories")
     return any(place in store.root for place in (places[:1] if is_array(store.root[frame]) else places[1:]))
+
+
+def _from_pandas(values: Any) -> Array:
+    import pandas as pd
+
+    series = pd.Series(values)
+    return series.to_numpy(float if series.dtype.kind in "biuf" else object, na_value=np.nan)
 
 
 def _masked(values: Array, missing: Array) -> Array:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from ajive_cli.linalg.source import Source, Transposed
+from ajive_cli.model.orientation import OrientedBy
 from ajive_cli.model.view import View
 from ajive_cli.readers.formats.nearby_labels import find_labels
 from ajive_cli.readers.limits import check_memory
@@ -58,7 +59,7 @@ def _read_matrix(store: Store, key: str, nodes: dict[str, Any], matrices: list[s
         source, found = Transposed(source), found.transposed()
     format = "MATLAB 7.3" if matlab else "HDF5" if store.is_hdf5 else "Zarr"
     view = make_view(source, found.rows, found.columns, format=format, samples_in=found.samples_in, path=store.path)
-    return replace(view, orientation_reason=found.reason) if found.reason else view
+    return replace(view, oriented_by=OrientedBy.LABELS, orientation_reason=found.reason) if found.reason else view
 
 
 def _read_records(store: Store, key: str) -> View:

@@ -87,6 +87,20 @@ def _companion(names: Sequence[str], opener: Opener, prefix: str, kind: str) -> 
         return [line.rstrip("\n").split("\t") for line in lines if line.strip()]
 
 
+class _Guarded:
+    """SciPy's parser runs off its buffer at a zero byte, or at a last line without an end, and the process dies."""
+
+    def __init__(self, stream: Any, place: str) -> None:
+        self._stream, self._place, self._in_line = stream, place, False
+
+    def read(self, size: int = -1) -> bytes:
+        chunk = self._stream.read(size) or (b"\n" if self._in_line else b"")
+        if b"\0" in chunk:
+            raise DataError(f"{self._place} holds zero bytes, as a copy that was cut short does. Copy it again.")
+        self._in_line = bool(chunk) and not chunk.endswith(b"\n")
+        return chunk
+
+
 def _matrix(file: File, opener: Opener, name: str) -> Any:
     from scipy import sparse
     from scipy.io import mminfo, mmread
@@ -101,8 +115,8 @@ def _matrix(file: File, opener: Opener, name: str) -> Any:
     check_memory(file.place, _BYTES_PER_VALUE * stored + 8 * columns, file.memory)
     # SciPy loads its parser on first use, and only then can its threads be capped.
     mminfo(io.StringIO("%%MatrixMarket matrix array real general\n0 0\n"))
-    with opener(name) as raw, threadpool_limits(workers.current().threads):
-        values = mmread(decompressed(raw), spmatrix=False)
+    with opener(name) as raw, threadpool_limits(workers.current().threads, user_api="scipy"):
+        values = mmread(_Guarded(decompressed(raw), f"{file.place}: {name}"), spmatrix=False)
     if values.dtype.kind == "c":
         raise DataError(f"{file.place}: {name} holds complex numbers. A view needs real ones.")
     return sparse.csc_array(values) if entries else values

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ajive_cli.errors import DataError
-from ajive_cli.model.view import Axis
+from ajive_cli.model.orientation import Axis
 from ajive_cli.readers.labels import axis_named_by, bare, heads_labels
 from ajive_cli.readers.store import Store, attribute, is_array
 from ajive_cli.readers.views import Labels

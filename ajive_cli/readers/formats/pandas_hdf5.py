@@ -7,7 +7,8 @@ import numpy as np
 
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.source import InMemory, Source
-from ajive_cli.model.view import LeftOut, View
+from ajive_cli.model.omissions import LeftOut, Omission
+from ajive_cli.model.view import View
 from ajive_cli.readers.labels import axis_named_by, numbered_from
 from ajive_cli.readers.limits import check_memory
 from ajive_cli.readers.spec import Spec
@@ -37,7 +38,7 @@ def read(store: Store, spec: Spec) -> list[View]:
             view,
             name=key if len(frames) > 1 else "",
             corner=attribute(group["axis1"], "name").removesuffix("N.") if "axis1" in group else "",
-            left_out=[LeftOut("column", "annotation", aside)] if aside else (),
+            left_out=[LeftOut("column", Omission.ANNOTATION, aside)] if aside else (),
         )
     ]
 

@@ -1,9 +1,10 @@
 """The formats that can be read. A new one is a module with `recognises` and `read`, and a line here."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ajive_cli.errors import DataError
-from ajive_cli.model.view import View
+from ajive_cli.model.view import Input
 from ajive_cli.readers.file import File, open_file
 from ajive_cli.readers.formats import (
     gct,
@@ -46,7 +47,7 @@ _NOT_VIEWS = {
 }
 
 
-def read_file(spec: Spec, memory: int) -> list[View]:
+def read_file(spec: Spec, memory: int) -> Sequence[Input]:
     with open_file(spec, memory) as file:
         if is_store(file):
             return _read_store(spec, memory)
@@ -64,7 +65,7 @@ def is_store(file: File) -> bool:
     return bool(file.size) and (signed or file.magic.startswith((b"MuData (", b"MATLAB 7.3")))
 
 
-def _read_store(spec: Spec, memory: int) -> list[View]:
+def _read_store(spec: Spec, memory: int) -> Sequence[Input]:
     with open_store(spec.path, memory) as store:
         if store.format in _NOT_VIEWS:
             raise DataError(f"{spec.path} {_NOT_VIEWS[store.format]}")

@@ -9,6 +9,7 @@ import numpy as np
 
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.omissions import Omission
 from ajive_cli.readers.labels import axis_named_by
 from ajive_cli.readers.tables.cells import is_missing, is_number, is_text, is_word
 from ajive_cli.readers.tables.grid import BLANKS, Grid, Row
@@ -36,7 +37,7 @@ class Body:
         self._words: dict[int, tuple[int, str]] = {}
         self._text: list[tuple[int, list[str]]] = []
         self.labels: list[str] = []
-        self.aside: dict[str, list[str]] = {}
+        self.aside: dict[Omission, list[str]] = {}
         self.values = self._read(check_growth)
         self._check_text()
 
@@ -56,7 +57,7 @@ class Body:
             cells, values = row
             label = "" if plan.label is None else cells[plan.label].strip(" \t\u00a0\0")
             if label in _COUNTERS or (not buffer and self._describes_columns(label)):
-                self._set_aside("annotation", label)
+                self._set_aside(Omission.ANNOTATION, label)
                 continue
             buffer += values
             self.labels.append(label)
@@ -87,20 +88,20 @@ class Body:
         plan, cells = self._plan, self._grid.split(line)
         if len(cells) != len(plan.headings):
             if line.startswith("#") or (len(cells) < len(plan.headings) and self._is_note(cells)):
-                self._set_aside("a note", line.strip()[:60])
+                self._set_aside(Omission.NOTE, line.strip()[:60])
                 return None
             cells = self._grid.fitted(Row(number, cells), len(plan.headings))
         data = [cells[index] for index in plan.data]
         label = "" if plan.label is None else cells[plan.label].strip()
         if self._is_empty(label, data):
             if label:
-                self._set_aside("empty", label)
+                self._set_aside(Omission.BLANK, label)
             return None
         if values := self._plain.read(_UNIT_SEPARATOR.join(data), _UNIT_SEPARATOR):
             return cells, values
         if len(data) > 1 and is_text(data):
             self._refuse_second_table(number, label, data)
-            self._set_aside("annotation", label or f"{self._grid.unit} {number}")
+            self._set_aside(Omission.ANNOTATION, label or f"{self._grid.unit} {number}")
             return None
         return cells, array("d", (self._value(number, *cell) for cell in enumerate(data))).tobytes()
 
@@ -145,8 +146,8 @@ class Body:
                 if first := next(words, None):
                     raise self._not_a_number(first[0], column, first[1])
 
-    def _set_aside(self, reason: str, name: str) -> None:
-        self.aside.setdefault(reason, []).append(name)
+    def _set_aside(self, cause: Omission, name: str) -> None:
+        self.aside.setdefault(cause, []).append(name)
 
     def _not_a_number(self, number: int, column: int, word: str) -> DataError:
         remedy = "Correct it, or leave the cell empty if the value is missing; remove a column that is not data."

@@ -6,7 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from ajive_cli.linalg.source import Array, InMemory
-from ajive_cli.model.view import Axis, LeftOut, View
+from ajive_cli.model.formulas import unescaped
+from ajive_cli.model.omissions import LeftOut, Omission
+from ajive_cli.model.orientation import Axis
+from ajive_cli.model.view import View
 from ajive_cli.readers.file import File
 from ajive_cli.readers.tables.body import Body
 from ajive_cli.readers.tables.grid import Grid
@@ -22,7 +25,7 @@ def table_view(file: File, grid: Grid, plan: Plan, format: str, samples_in: Axis
     worded = body.worded_columns()
     while len(labels) > 2 and is_total(labels[-1]):
         values = values[:-1]
-        body.aside.setdefault("a total", []).append(labels.pop())
+        body.aside.setdefault(Omission.TOTAL, []).append(labels.pop())
     while plan.label is None and len(values) and np.isnan(values[-1]).all():
         values = values[:-1]
     dropped = {*worded, *_blank_columns(values, plan)}
@@ -33,8 +36,10 @@ def table_view(file: File, grid: Grid, plan: Plan, format: str, samples_in: Axis
         values = _compacted(values, kept)
     view = make_view(
         InMemory(values),
-        None if plan.label is None else labels,
-        [plan.headings[index] for at, index in enumerate(data) if at not in dropped] if any(plan.headings) else None,
+        None if plan.label is None else list(map(unescaped, labels)),
+        [unescaped(plan.headings[index]) for at, index in enumerate(data) if at not in dropped]
+        if any(plan.headings)
+        else None,
         format=format,
         samples_in=samples_in,
         path=file.spec.path,
@@ -71,6 +76,6 @@ def _left_out(grid: Grid, plan: Plan, body: Body, worded: Sequence[int]) -> list
     ]
     above = [row for row in grid.rows if row.number < plan.start - any(plan.headings)]
     titles = [" ".join(filter(None, row.cells))[:60] for row in above]
-    rows = {"above the table": titles, **body.aside}
-    left_out = [LeftOut("row", reason, names) for reason, names in rows.items() if names]
-    return left_out + ([LeftOut("column", "annotation", columns)] if columns else [])
+    rows = {Omission.TITLE: titles, **body.aside}
+    left_out = [LeftOut("row", cause, names) for cause, names in rows.items() if names]
+    return left_out + ([LeftOut("column", Omission.ANNOTATION, columns)] if columns else [])

@@ -12,11 +12,11 @@ _LEAST_OVERLAP = 10
 
 def check_overlap(cohort: Cohort, ranks: Sequence[int]) -> None:
     """Two signal spaces always meet on as few samples as their ranks add up to, so a tie takes more than that."""
-    if all(view.rows is None for view in cohort.views):
+    if all(view.space.rows is None for view in cohort.views):
         return
     held = np.zeros((len(cohort.views), len(cohort.samples)), dtype=np.float32)
     for row, view in zip(held, cohort.views, strict=True):
-        row[slice(None) if view.rows is None else view.rows] = 1
+        row[slice(None) if view.space.rows is None else view.space.rows] = 1
     common = (held @ held.T).astype(int)
     sizes = np.diagonal(common)
     needed = np.maximum(np.add.outer(ranks, ranks) + 2, _LEAST_OVERLAP)

@@ -1,0 +1,191 @@
+"""The record of a fit: what was decided, why, and how far to trust the outcome.
+
+diagnostics.json, the summary, the notes and the methods paragraph are all renderings of it. docs/outputs.md says
+what each field means. Users' programs read the JSON, so a field keeps its name, and a new one needs a default.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from ajive_cli.model.json_form import where_it_applies
+from ajive_cli.model.omissions import LeftOut
+from ajive_cli.model.orientation import Axis, OrientedBy
+from ajive_cli.options.groups import Options
+
+
+class RankReason(StrEnum):
+    GIVEN = auto()
+    #: The rule that the options name chose it.
+    RULE = auto()
+    #: It is at --max-rank, or at the least that the given joint or individual rank allows.
+    CAPPED = auto()
+    RAISED = auto()
+    #: Every component counts as signal, since the view is too small to show its noise, or has none.
+    TOO_SMALL = auto()
+    NOISELESS = auto()
+    #: What stands in for ScreeNOT where that cannot work.
+    FEW_SAMPLES = auto()
+    SHEER_DROP = auto()
+    #: An individual rank: the signal rank less the shared components, or what is left above the view's threshold.
+    REMAINDER = auto()
+    THRESHOLD = auto()
+
+
+class Regime(StrEnum):
+    """What limits the accuracy of the shared basis."""
+
+    MORE_VIEWS_HELP = auto()
+    PLATEAU = auto()
+    THETA_TOO_SMALL = auto()
+    NOISE_UNKNOWN = auto()
+    NOISELESS = auto()
+    NO_JOINT_STRUCTURE = auto()
+
+
+@dataclass(frozen=True)
+class Rank:
+    value: int
+    reason: RankReason
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    labels: str
+    observed: int
+    norm: float
+    sketch: float
+
+
+@dataclass(frozen=True)
+class InputRecord:
+    path: str | None
+    key: str | None
+    format: str
+    is_summary: bool
+    samples_in: Axis | None
+    oriented_by: OrientedBy
+    orientation_reason: str
+    fingerprint: Fingerprint
+
+
+@dataclass(frozen=True, kw_only=True)
+class Variance:
+    joint: float
+    partial: float | None = where_it_applies()
+    individual: float
+    residual: float
+
+    @property
+    def parts(self) -> dict[str, float]:
+        return {name: share for name, share in vars(self).items() if share is not None}
+
+
+@dataclass(frozen=True)
+class Outliers:
+    cells: int
+    samples: Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ViewRecord:
+    name: str
+    n_samples: int
+    n_features: int
+    signal_rank: int
+    signal_rank_reason: RankReason
+    individual_rank: int
+    individual_rank_reason: RankReason
+    signal_threshold: float | None
+    noise_sd: float
+    signal_to_noise: float | None
+    weight: float
+    variance: Variance
+    transform: str
+    scaled: bool
+    top_features: int | None
+    missing_share: float
+    outliers: Outliers | None = where_it_applies()
+    input: InputRecord
+    left_out: Sequence[LeftOut]
+    #: Its ids that were matched to another spelling, and that spelling.
+    respelt: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    wedin: float | None
+    random_direction: float | None
+    permutation: float | None = where_it_applies()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    index: int
+    value: float
+    joint: bool
+    disagreement: float
+    faint_in: Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ErrorRecord:
+    estimate: float | None = None
+    first_order: float | None = None
+    second_order: float | None = None
+    minimax_rate: float | None = None
+    regime: Regime
+    views_disagree: bool = False
+
+
+@dataclass(frozen=True)
+class TruthRecord:
+    error: float
+    joint_rank: int
+
+
+@dataclass(frozen=True)
+class Subset:
+    """The components that these views share, and the others do not."""
+
+    views: Sequence[str]
+    rank: int
+    components: Sequence[str]
+    variance: Mapping[str, float]
+    indices: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Stability:
+    draws: int
+    stability: Sequence[float]
+    stability_5th_percentile: Sequence[float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    format_version: int
+    ajive_version: str
+    numpy_version: str
+    method: str
+    converged: bool
+    n_samples: int
+    matched_by: str
+    #: Ids in --keep that no view has, and those that were matched to another spelling.
+    keep_unknown: Sequence[str] = ()
+    keep_respelt: Mapping[str, str] | None = where_it_applies()
+    joint_rank: int
+    joint_rank_reason: RankReason
+    theta: float
+    joint_spectrum: Sequence[float]
+    thresholds: Thresholds
+    candidates: Sequence[Candidate]
+    views: Sequence[ViewRecord]
+    error: ErrorRecord
+    truth: TruthRecord | None = where_it_applies()
+    partial: Sequence[Subset] | None = where_it_applies()
+    partial_search_bounded: bool | None = where_it_applies()
+    sample_views: Mapping[str, Sequence[str]] | None = where_it_applies()
+    seed: int
+    options: Options
+    bootstrap: Stability | None = where_it_applies()

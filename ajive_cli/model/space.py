@@ -1,0 +1,95 @@
+"""A view's sample space: which samples it has, how much each counts, and what has been taken out of them.
+
+Scores come in two forms. *Natural* scores are what users see. *Whitened* vectors are W^½ times those, less their
+part along W^½ times the nuisance basis; in that form the noise is even, and plain SVDs are right. Without weights
+the two are the same.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ajive_cli.linalg.dense import column_space, outside
+from ajive_cli.linalg.matrix import Matrix
+from ajive_cli.linalg.source import Array
+from ajive_cli.linalg.tile import ScaleRows, Subtract
+
+
+@dataclass(frozen=True, eq=False)
+class SampleSpace:
+    #: Orthonormal columns that no score has a part along. Centring is the one constant column.
+    nuisance: Array
+    #: These samples' places in the cohort, ascending; None if they are all of it. The others have weight 0.
+    rows: Array | None = None
+    #: The inverse of each sample's noise variance; None where noise is even.
+    weights: Array | None = None
+
+    @classmethod
+    def of(cls, size: int, centred: bool) -> "SampleSpace":
+        return cls(np.full((size, 1 if centred else 0), size**-0.5))
+
+    @property
+    def size(self) -> int:
+        return len(self.nuisance)
+
+    @property
+    def dimension(self) -> int:
+        """How many independent directions the scores can take."""
+        return self.size - self.nuisance.shape[1]
+
+    @property
+    def centred(self) -> bool:
+        return self.nuisance.shape[1] > 0
+
+    @cached_property
+    def whitened_nuisance(self) -> Array:
+        return self.nuisance if self.weights is None else column_space(self.weighed(self.nuisance))
+
+    def part(self, rows: Array | None) -> "SampleSpace":
+        """The space of those of its samples that are at `rows`, which may repeat."""
+        if rows is None:
+            return self
+        weights = None if self.weights is None else self.weights[rows]
+        return SampleSpace(column_space(self.nuisance[rows]), rows, weights)
+
+    def with_weights(self, weights: Array | None) -> "SampleSpace":
+        return self if weights is self.weights else replace(self, weights=weights)
+
+    def own_rows(self, values: Array) -> Array:
+        """Of an array over the cohort, the rows of these samples."""
+        return values if self.rows is None else values[self.rows]
+
+    def embedded(self, vectors: Array, cohort_size: int) -> Array:
+        """Vectors over these samples as vectors over the cohort, with zeros for the other samples."""
+        if self.rows is None:
+            return vectors
+        whole = np.zeros((*vectors.shape[:-2], cohort_size, vectors.shape[-1]))
+        whole[..., self.rows, :] = vectors
+        return whole
+
+    def centre(self, scores: Array) -> Array:
+        """Natural scores less their part along the nuisance."""
+        return outside(scores, self.nuisance)
+
+    def project(self, vectors: Array) -> Array:
+        """Whitened vectors less their part along the nuisance."""
+        return outside(vectors, self.whitened_nuisance)
+
+    def weighed(self, vectors: Array, power: float = 0.5) -> Array:
+        return vectors if self.weights is None else vectors * self.weights[:, None] ** power
+
+    def whitened(self, scores: Array) -> Array:
+        return self.project(self.weighed(scores))
+
+    def natural(self, vectors: Array) -> Array:
+        return self.centre(self.weighed(vectors, -0.5))
+
+    def whitened_matrix(self, matrix: Matrix) -> Matrix:
+        """`whitened`, for a view that is centred already. With weights it takes one pass over the data."""
+        if self.weights is None:
+            return matrix
+        weighed = matrix.then(ScaleRows(np.sqrt(self.weights)))
+        if not self.centred:
+            return weighed
+        return weighed.then(Subtract(self.whitened_nuisance, weighed.transposed_times(self.whitened_nuisance)))

@@ -1,0 +1,76 @@
+"""What was decided, left out or filled in on the way to a result. Commands print these, and Python warns of them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ajive_cli.errors import counted, few
+from ajive_cli.model.omissions import Omission
+from ajive_cli.model.record import RankReason, Record, ViewRecord
+
+MATCHED_BY_POSITION = "Samples were matched by position, since not every view has ids."
+#: Where sharing drops more than this share of the samples, --samples all is worth a mention.
+_MANY_DROPPED = 0.1
+_MOST_VIEWS_NOTED, _MOST_PAIRS_SHOWN = 8, 3
+
+
+def notes(record: Record) -> list[str]:
+    sentences = [*_sample_notes(record), *_method_notes(record)]
+    by_view = [own for view in record.views if (own := list(_view_notes(view)))]
+    sentences += [sentence for own in by_view[:_MOST_VIEWS_NOTED] for sentence in own]
+    if len(by_view) > _MOST_VIEWS_NOTED:
+        sentences.append(f"diagnostics.json has notes like these on {len(by_view) - _MOST_VIEWS_NOTED:,} more views.")
+    return sentences
+
+
+def respelling(place: str, spellings: Mapping[str, str], noun: str = "id") -> str:
+    pairs = [f"{own!r} as {other!r}" for own, other in spellings.items()]
+    more = f" and {len(pairs) - _MOST_PAIRS_SHOWN:,} more" if len(pairs) > _MOST_PAIRS_SHOWN else ""
+    shown = ", ".join(pairs[:_MOST_PAIRS_SHOWN])
+    return f"{place}: {counted(len(pairs), noun)} matched to another spelling: {shown}{more}."
+
+
+def keep_notes(unknown: Sequence[str], respelt: Mapping[str, str] | None) -> Iterator[str]:
+    if unknown:
+        yield f"--keep lists {counted(len(unknown), 'id')} that no view has: {few(unknown)}."
+    if respelt:
+        yield respelling("--keep", respelt)
+
+
+def _sample_notes(record: Record) -> Iterator[str]:
+    if record.matched_by == "position":
+        yield MATCHED_BY_POSITION
+    yield from keep_notes(record.keep_unknown, record.keep_respelt)
+    entries = (entry for view in record.views for entry in view.left_out if entry.cause == Omission.NOT_SHARED)
+    unshared = len({label for entry in entries for label in entry.labels})
+    if unshared > _MANY_DROPPED * (unshared + record.n_samples):
+        yield f"{unshared:,} samples are not in every view. --samples all would fit them too."
+
+
+def _method_notes(record: Record) -> Iterator[str]:
+    if record.method in ("stacked", "jive"):
+        yield f"For --method {record.method}, each view was given unit Frobenius norm."
+    if not record.converged:
+        yield "The alternating least squares had not converged at its limit of steps."
+    if record.partial_search_bounded:
+        yield "The search for subsets reached its bound: only those that pairs of views suggested were tried."
+    for number, candidate in enumerate((one for one in record.candidates if one.joint), start=1):
+        if candidate.faint_in and record.joint_rank_reason == RankReason.GIVEN:
+            yield f"joint{number} is no stronger than noise in {few(candidate.faint_in)}; --r kept it."
+
+
+def _view_notes(view: ViewRecord) -> Iterator[str]:
+    name = view.name
+    if view.respelt:
+        yield respelling(name, view.respelt)
+    for entry in view.left_out:
+        yield f"{name}: {counted(len(entry.labels), entry.kind)} left out, {entry.reason}: {few(entry.labels)}."
+    if view.missing_share:
+        yield f"{name}: {view.missing_share:.1%} of the cells were missing, and were filled."
+    if outliers := view.outliers:
+        samples = f"; many of them in {few(outliers.samples)}" if outliers.samples else ""
+        yield f"{name}: {counted(outliers.cells, 'cell')} distrusted{samples}."
+    if view.signal_rank_reason == RankReason.TOO_SMALL:
+        yield f"{name} is too small to show its noise, so all of it counts as signal."
+    if view.signal_rank == 0 and view.signal_rank_reason != RankReason.GIVEN:
+        yield f"{name} shows nothing above its noise, so it took no part in finding the shared components."
+    if view.input.is_summary:
+        yield f"{name} is a summary, so it has scores but no loadings."
