@@ -13,6 +13,8 @@ def frame(rng, n, columns, avoiding=None):
 
 
 def noise(rng, n, d, kind="normal"):
+    if kind == "none":
+        return np.zeros((n, d))
     if kind == "heavy":
         return rng.standard_t(5, (n, d)) / np.sqrt(5 / 3)
     scales = np.ones(d) if kind == "normal" else rng.uniform(0.5, 1.5, d)

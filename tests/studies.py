@@ -10,7 +10,7 @@ import ajive_cli
 LAYOUTS = [((300, 60), (2, 4)), ((500, 120, 40), (3, 1, 2))]
 
 
-def joint_rank_grid(repeats, rule="calibrated"):
+def joint_rank_grid(repeats, rule="auto"):
     """Share of data sets with the right joint rank: of all, of those with r > 0, of those with orthogonal parts."""
     rows = []
     grid = product((0, 1, 3), LAYOUTS, (1, 0.5, 0.1), (1.5, 4), ("normal", "heavy", "unequal"), range(repeats))

@@ -18,6 +18,9 @@ PUBLIC_DATA = ROOT.parent / "shared" / "data"
 AJIVE = [sys.executable, "-m", "ajive_cli"]
 #: Seconds that a test waits for a process. pytest-timeout bounds every test as a whole.
 TIME_LIMIT = 240
+#: The first release's defaults: no weights, and ranks by the spectra alone.
+PLAIN = {"weights": "none", "rank_rule": "screenot", "joint_rule": "calibrated"}
+PLAIN_FLAGS = [word for name, value in PLAIN.items() for word in (f"--{name.replace('_', '-')}", value)]
 
 needs_public_data = pytest.mark.skipif(not PUBLIC_DATA.is_dir(), reason="the public data sets are absent")
 

@@ -42,7 +42,7 @@ def test_the_readmes_first_command_fits():
     (arguments,) = re.findall(
         r"^python3 .*\.venv/bin/(ajive fit .*)", PAGES[0].read_text(encoding="utf-8"), re.MULTILINE
     )
-    assert "joint rank 2" in run("bash", "-c", arguments)
+    assert "joint rank 4" in run("bash", "-c", arguments)
 
 
 @pytest.mark.parametrize("suffix", ["h5", "h5ad"])

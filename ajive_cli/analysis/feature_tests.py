@@ -20,10 +20,12 @@ from ajive_cli.linalg.matrix import FEATURES, total
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Tile
 from ajive_cli.model.result import Result, ViewResult
+from ajive_cli.model.space import SampleSpace
 from ajive_cli.model.summary import ViewSummary
 from ajive_cli.pipeline.alignment import aligned_blocks, block_widths
 from ajive_cli.pipeline.separation import Blueprint, repeat
 from ajive_cli.prepare.prepared import Member, Prepared
+from ajive_cli.prepare.survey import survey
 from ajive_cli.prepare.values import gram_in_survey
 from ajive_cli.runtime import progress, workers
 from ajive_cli.subspace.signals import Signals
@@ -49,6 +51,7 @@ def feature_tests(result: Result, views: Sequence[Member]) -> Iterator[FeatureTe
     for index, (part, view) in enumerate(zip(result.views.values(), views, strict=True)):
         if isinstance(view, Prepared) and part.components:
             progress.begin(f"Testing the features of {part.name}")
+            view = _whitened(view, summaries[index].space)
             # By name, so that the order of the file's features does not matter.
             folds = np.empty(len(part.features), dtype=int)
             folds[sorted(range(len(folds)), key=part.features.__getitem__)] = np.arange(len(folds)) % FOLDS
@@ -56,6 +59,13 @@ def feature_tests(result: Result, views: Sequence[Member]) -> Iterator[FeatureTe
             p = _p_values(view, folds, list(map(refit, _without_each_fold(view, part, folds))), summaries[index])
             p = np.pad(p, ((0, 0), (0, len(part.components) - p.shape[1])), constant_values=np.nan)
             yield FeatureTests(part, p, np.column_stack([false_discovery_rates(column) for column in p.T]))
+
+
+def _whitened(view: Prepared, space: SampleSpace) -> Prepared:
+    if space.weights is None:
+        return view
+    matrix = space.whitened_matrix(view.matrix)
+    return replace(view, matrix=matrix, squares=survey(matrix).moments.raw_squares)
 
 
 def _stored_summary(result: Result, view: ViewResult) -> ViewSummary:
@@ -121,7 +131,7 @@ def _left_out_scores(result: Result, summaries: Sequence[ViewSummary], index: in
 def _p_values(view: Prepared, folds: Array, scores: Sequence[Array], summary: ViewSummary) -> Array:
     """t tests from the regression of each feature on all of its fold's scores."""
     count = min(own.shape[1] for own in scores)
-    bases, triangles = np.linalg.qr(np.array([own[:, :count] for own in scores]))
+    bases, triangles = np.linalg.qr(summary.space.whitened(np.array([own[:, :count] for own in scores])))
     projections = np.zeros((len(folds), count))
     for columns, part in view.matrix.map(partial(_own_fold_products, folds, np.hstack(list(bases)), len(bases))):
         projections[columns] += part

@@ -50,17 +50,18 @@ def _show_summary(record: "Record", out: Path) -> None:
 
     console = terminal.console()
     console.print(narrative.headline(record), style="bold")
-    for sentence in narrative.partly_shared(record):
+    header, rows = narrative.evidence_table(record)
+    if rows:
+        console.print()
+        terminal.show_table(console, [title.replace(" ", "\n") for title in header], rows)
+        console.print()
+    for sentence in [*narrative.reading_the_evidence(record), *narrative.partly_shared(record)]:
         console.print(sentence)
     console.print()
     parts = ("joint", *(["partial"] if record.partial else []), "individual", "residual")
-    header = ("view", "features", "signal\nrank", "individual\nrank", *(f"{part}\nvariance" for part in parts))
-    terminal.show_table(console, (*header, "noise\nsd", "SNR"), [_row(view, parts) for view in record.views])
+    titles = ("view", "features", "signal\nrank", "individual\nrank", *(f"{part}\nvariance" for part in parts))
+    terminal.show_table(console, (*titles, "noise\nsd", "SNR"), [_row(view, parts) for view in record.views])
     console.print()
-    if any(view.individual_rank for view in record.views):
-        console.print(
-            f"Misalignment of the individual parts: θ = {record.theta:.3g} (near 0, they pass for joint ones)."
-        )
     for sentence in narrative.trust(record):
         console.print(sentence)
     for sentence in notes(record):

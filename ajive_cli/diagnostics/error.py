@@ -12,7 +12,8 @@ from ajive_cli.model.record import ErrorRecord, Regime
 from ajive_cli.ranks.joint.candidates import ROUNDING, Candidates
 
 
-def error_report(candidates: Candidates, kept: Array, estimate: Estimate, theta: float) -> ErrorRecord:
+def error_report(candidates: Candidates, kept: Array, estimate: Estimate, theta: float, no_gap: bool) -> ErrorRecord:
+    """`no_gap` says that the joint components were chosen against chance alone."""
     signals, rank = candidates.signals, len(kept)
     if rank == 0:
         return ErrorRecord(regime=Regime.NO_JOINT_STRUCTURE)
@@ -31,7 +32,7 @@ def error_report(candidates: Candidates, kept: Array, estimate: Estimate, theta:
         first_order=first_order,
         second_order=second_order,
         minimax_rate=first_order,
-        regime=_regime(candidates, kept, terms, ratio),
+        regime=Regime.NO_GAP if no_gap else _regime(candidates, kept, terms, ratio),
         views_disagree=disagree,
     )
 

@@ -50,6 +50,20 @@ def unit_columns(vectors: Array) -> Array:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-2, keepdims=True), 1e-300)
 
 
+def group_sums(values: Array, groups: Array, count: int) -> Array:
+    """A row for each of `count` groups: the sum of the rows that `groups` assigns to it."""
+    sums = np.zeros((count, *values.shape[1:]))
+    np.add.at(sums, groups, values)
+    return sums
+
+
+def inverse_root(gram: Array) -> Array:
+    """G^−½, which makes columns with the Gram matrix G orthonormal and turns each as little as possible."""
+    squares, axes = np.linalg.eigh(gram)
+    usable = squares > 1e-12 * squares[..., -1:]
+    return axes * np.where(usable, np.maximum(squares, 1e-300) ** -0.5, 0)[..., None, :] @ axes.mT
+
+
 def outside(vectors: Array, basis: Array) -> Array:
     """What is left of `vectors` outside the span of an orthonormal `basis`."""
     return vectors - basis @ (basis.mT @ vectors)

@@ -18,6 +18,9 @@ class RankReason(StrEnum):
     GIVEN = auto()
     #: The rule that the options name chose it.
     RULE = auto()
+    #: Under `auto`: a signal rank past ScreeNOT's, and a joint rank by chance alone, for want of a gap in the spectra.
+    WIDENED = auto()
+    BEYOND_CHANCE = auto()
     #: It is at --max-rank, or at the least that the given joint or individual rank allows.
     CAPPED = auto()
     RAISED = auto()
@@ -40,6 +43,7 @@ class Regime(StrEnum):
     THETA_TOO_SMALL = auto()
     NOISE_UNKNOWN = auto()
     NOISELESS = auto()
+    NO_GAP = auto()
     NO_JOINT_STRUCTURE = auto()
 
 
@@ -110,6 +114,10 @@ class ViewRecord:
     left_out: Sequence[LeftOut]
     #: Its ids that were matched to another spelling, and that spelling.
     respelt: Mapping[str, str]
+    dimension: int | None = None
+    lost_dimensions: int = 0
+    #: The samples of least weight, and their noise over the typical sample's; None where the noise is even.
+    noisiest: Mapping[str, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -126,6 +134,34 @@ class Candidate:
     joint: bool
     disagreement: float
     faint_in: Sequence[str]
+    p: float | None = None
+
+
+@dataclass(frozen=True)
+class Component:
+    """The evidence for one joint component."""
+
+    component: str
+    agreement: float
+    p: float
+    largest_sample_share: float
+    largest_sample: str
+
+
+@dataclass(frozen=True)
+class Replicates:
+    """Samples that are near copies of each other in every view, and in how many groups."""
+
+    samples: Sequence[str]
+    groups: int
+
+
+@dataclass(frozen=True)
+class Hint:
+    """Components that these views share, which --partial would fit."""
+
+    views: Sequence[str]
+    rank: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,6 +196,7 @@ class Stability:
     draws: int
     stability: Sequence[float]
     stability_5th_percentile: Sequence[float]
+    axis_stability: Sequence[float] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -176,6 +213,9 @@ class Record:
     keep_respelt: Mapping[str, str] | None = where_it_applies()
     joint_rank: int
     joint_rank_reason: RankReason
+    components: Sequence[Component] = ()
+    shared_by_some: Sequence[Hint] = ()
+    replicates: Replicates | None = None
     theta: float
     joint_spectrum: Sequence[float]
     thresholds: Thresholds

@@ -1,7 +1,7 @@
 """What a fit found."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -63,6 +63,8 @@ class ViewResult:
     projection: Array
     offset: Array
     recipe: StoredRecipe
+    #: Each sample's weight: the typical noise variance over its own, or 1 for all where the noise is even.
+    sample_weights: Array
     #: With --robust, rows of (place in `rows`, place in `features`, residual in robust standard deviations).
     outliers: Array = field(default_factory=lambda: np.zeros((0, 3)))
     #: With --robust, each feature's largest trusted residual, before scaling.
@@ -146,8 +148,11 @@ class Result:
 
     def space_of(self, name: str) -> SampleSpace:
         """The space in which the view's `signal_basis` lies."""
-        rows = self.views[name].rows
-        return self.space.part(None if len(rows) == len(self.samples) else rows)
+        view, record = self.views[name], self.record_of(name)
+        space = self.space.part(None if len(view.rows) == len(self.samples) else view.rows)
+        if record.dimension not in (None, space.dimension):
+            space = replace(space, lost=space.dimension - (record.dimension or 0))
+        return space if record.noisiest is None else space.with_weights(view.sample_weights)
 
     def samples_of(self, name: str) -> Sequence[str]:
         rows = self.views[name].rows

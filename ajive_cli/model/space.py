@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ajive_cli.linalg.dense import column_space, outside
+from ajive_cli.linalg.dense import column_space, group_sums, outside
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import ScaleRows, Subtract
@@ -24,6 +24,10 @@ class SampleSpace:
     rows: Array | None = None
     #: The inverse of each sample's noise variance; None where noise is even.
     weights: Array | None = None
+    #: Dimensions that the data had lost before it came, as it does when group means are removed.
+    lost: int = 0
+    #: For each sample a number from 0, shared by samples that are not independent; None if all are.
+    units: Array | None = None
 
     @classmethod
     def of(cls, size: int, centred: bool) -> "SampleSpace":
@@ -35,8 +39,21 @@ class SampleSpace:
 
     @property
     def dimension(self) -> int:
-        """How many independent directions the scores can take."""
-        return self.size - self.nuisance.shape[1]
+        """How many directions the scores can take."""
+        return self.size - self.nuisance.shape[1] - self.lost
+
+    @property
+    def n_units(self) -> int:
+        return self.size if self.units is None else int(self.units.max()) + 1
+
+    @property
+    def freedom(self) -> int:
+        """The dimension that noise and chance have to work in, where a unit's samples count as one."""
+        return max(1, min(self.dimension, self.n_units - self.centred))
+
+    def unit_sums(self, values: Array) -> Array:
+        """A row for each unit: the sum of its samples' rows."""
+        return values if self.units is None else group_sums(values, self.units, self.n_units)
 
     @property
     def centred(self) -> bool:
@@ -51,7 +68,13 @@ class SampleSpace:
         if rows is None:
             return self
         weights = None if self.weights is None else self.weights[rows]
-        return SampleSpace(column_space(self.nuisance[rows]), rows, weights)
+        return SampleSpace(column_space(self.nuisance[rows]), rows, weights).with_units(self.units, rows)
+
+    def with_units(self, units: Array | None, rows: Array | None) -> "SampleSpace":
+        """`units` is over samples of which these are the ones at `rows`."""
+        if units is None:
+            return self
+        return replace(self, units=np.unique(units if rows is None else units[rows], return_inverse=True)[1])
 
     def with_weights(self, weights: Array | None) -> "SampleSpace":
         return self if weights is self.weights else replace(self, weights=weights)

@@ -56,3 +56,4 @@ class Provenance:
     id_pattern: str | None
     #: Those of `ajive summarize` that would make the summary again.
     arguments: Sequence[str]
+    weights: str = "none"

@@ -8,12 +8,15 @@ from pkgutil import resolve_name
 from typing import Any
 
 RANK_RULES = {
+    # It starts from ScreeNOT's rank, and `pipeline.widening` then asks the other views about the next directions.
+    "auto": "ranks.signal.screenot:choose",
     "screenot": "ranks.signal.screenot:choose",
     "gavish-donoho": "ranks.signal.gavish_donoho:choose",
     "elbow": "ranks.signal.elbow:choose",
     "permutation": "ranks.signal.parallel_analysis:choose",
 }
 JOINT_RULES = {
+    "auto": "ranks.joint.rules:auto",
     "calibrated": "ranks.joint.rules:calibrated",
     "wedin": "ranks.joint.rules:wedin",
     "strict": "ranks.joint.rules:strict",

@@ -115,6 +115,7 @@ class ValueOptions(Group):
     top_features: Mapping[str, int] | None = option(
         None, parsers.per_view(parsers.whole(1)), "[NAME=]N", "Keep the N features of highest variance."
     )
+    weights: str = choice(("auto", "none"), "Weigh samples by their noise where it is uneven, or never.")
     robust: bool = switch("Treat gross outliers as missing cells, and list them.")
 
 

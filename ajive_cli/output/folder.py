@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import orjson
 
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.record import Record
 from ajive_cli.model.result import Result, ViewResult, numbered
 from ajive_cli.output import csv_text
 from ajive_cli.output.csv_text import Table, cells, matrix_text, table_text
@@ -23,7 +25,7 @@ _File = tuple[str, Iterable[bytes]]
 
 def usual_files(tables: bool, report: bool) -> list[str]:
     """Those whose names are known before the fit."""
-    usual_tables = ["joint_scores.csv", "principal_angles.csv", "variance_explained.csv"]
+    usual_tables = ["components.csv", "joint_scores.csv", "principal_angles.csv", "variance_explained.csv"]
     return [result_file.NAME, DIAGNOSTICS, *(usual_tables if tables else []), *([REPORT] if report else [])]
 
 
@@ -44,6 +46,25 @@ def write_folder(folder: Path, result: Result, tables: bool) -> None:
 
 def json_text(record: object) -> bytes:
     return orjson.dumps(record, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)
+
+
+def component_rows(record: Record) -> Table:
+    components = record.components
+    table: dict[str, Any] = {"component": [one.component for one in components]}
+    for name in ("agreement", "p", "largest_sample_share"):
+        table[name] = np.array([getattr(one, name) for one in components])
+    table["largest_sample"] = [one.largest_sample for one in components]
+    if record.bootstrap:
+        table["axis_stability"] = np.array(record.bootstrap.axis_stability)
+        table["span_stability"] = np.array(record.bootstrap.stability[: len(components)])
+    return table
+
+
+def _sample_weights(result: Result) -> Array:
+    weights = np.full((len(result.samples), len(result.views)), np.nan)
+    for column, view in enumerate(result.views.values()):
+        weights[view.rows, column] = view.sample_weights
+    return weights
 
 
 def angle_rows(result: Result) -> Table:
@@ -71,6 +92,9 @@ def _shared_tables(result: Result, samples: list[bytes]) -> Iterator[_File]:
     yield _scores("joint", samples, result.joint_scores)
     if result.record.partial is not None:
         yield _scores("partial", samples, result.partial_scores)
+    yield "components.csv", table_text(component_rows(result.record))
+    if any(view.noisiest for view in result.record.views):
+        yield "sample_weights.csv", matrix_text("sample", list(result.views), samples, _sample_weights(result))
     yield "principal_angles.csv", table_text(angle_rows(result))
     yield "variance_explained.csv", table_text(variance)
     if result.record.bootstrap:

@@ -15,19 +15,28 @@ _METHODS = {
     "oracle": "the oracle spectral estimator of Yang and Ma",
 }
 _RANK_RULES = {
+    "auto": "ScreeNOT (Donoho et al. 2023)",
     "screenot": "ScreeNOT (Donoho et al. 2023)",
     "gavish-donoho": "the optimal hard threshold (Gavish and Donoho 2014)",
     "elbow": "the profile-likelihood elbow (Zhu and Ghodsi 2006), up to the optimal hard threshold's rank",
     "permutation": "parallel analysis",
 }
+_CALIBRATED = "the Wedin and random-direction bounds, less a tail of components that the views agreed on much less"
+_BY_CHANCE = "sequential tests of each view's overlap with the others against chance (Pillai's trace)"
 _JOINT_RULES = {
-    "calibrated": "the Wedin and random-direction bounds, less a tail of components that the views agreed on much less",
+    "auto": _CALIBRATED,
+    "calibrated": _CALIBRATED,
     "wedin": "the Wedin and random-direction bounds",
     "strict": "the agreement expected under each view's noise",
     "permutation": "permuting each view's samples",
 }
 _REASONS = {
     RankReason.GIVEN: "set by hand",
+    RankReason.WIDENED: (
+        "the optimal hard threshold's rank (Gavish and Donoho 2014; at most 50), or √n (at most 20) if more, "
+        "as the further directions overlapped with the other views"
+    ),
+    RankReason.BEYOND_CHANCE: f"chosen by {_BY_CHANCE}",
     RankReason.CAPPED: "at an upper limit that was set by hand",
     RankReason.RAISED: "the least that the ranks set by hand allow",
     RankReason.TOO_SMALL: "the full rank of a view too small to show its noise",
@@ -50,6 +59,7 @@ def methods_paragraph(record: Record) -> str:
         f"ajive {record.ajive_version}, using {_METHODS[record.method]}.",
         f"Features were {_by_view(views, lambda view: _preparation(view, options.values.center))}.",
         *_incomplete_data(record),
+        *_samples(record),
         f"Signal ranks ({_each([view.signal_rank for view in views])}) were "
         f"{_by_view(views, lambda view: _REASONS.get(view.signal_rank_reason, by_rule))}.",
         f"The joint rank ({record.joint_rank}) was {joint}.",
@@ -102,8 +112,20 @@ def _incomplete_data(record: Record) -> Iterator[str]:
         yield f"The views held {held} of the samples, and each sample was scored from the views that held it."
 
 
+def _samples(record: Record) -> Iterator[str]:
+    if weighted := [view.name for view in record.views if view.noisiest]:
+        yield (
+            f"In {_listed(weighted)}, samples were weighted by the inverse of their noise variance, estimated from "
+            "leave-one-out ridge residuals (after Landa and Kluger 2023)."
+        )
+    if record.replicates:
+        yield f"Near-identical samples ({record.replicates.groups:,} groups) counted once a group against chance."
+
+
 def _subsets(record: Record) -> Iterator[str]:
     if record.partial is not None:
         count = sum(part.rank for part in record.partial)
         rule = _JOINT_RULES[record.options.ranks.joint_rule]
+        if record.options.ranks.joint_rule == "auto":
+            rule = f"Wedin's bound where each spectrum had a gap, and otherwise by {_BY_CHANCE}"
         yield f"Components shared by only some views ({count}) were chosen by {rule}."

@@ -4,9 +4,15 @@ from collections import defaultdict
 
 from ajive_cli.errors import counted, few
 from ajive_cli.model.orientation import OrientedBy
-from ajive_cli.model.record import Record, Regime
+from ajive_cli.model.record import RankReason, Record, Regime
+
+#: Among this many samples, a component of which one holds this share is that sample's.
+_MANY_SAMPLES, _ONE_SAMPLE = 20, 0.4
+_STABLE, _SMALL_THETA, _OVERLAPPING = 0.8, 0.05, 0.01
+_MOST_RANKS_SHOWN = 8
 
 _REGIMES = {
+    Regime.NO_GAP: "The spectra have no gap, so sharing fades gradually: judge each component by its agreement.",
     Regime.MORE_VIEWS_HELP: "The error is mostly noise that more views, or more features, would average out.",
     Regime.PLATEAU: "The error is mostly a bias that noise causes: on this plateau, more views will not help.",
     Regime.THETA_TOO_SMALL: (
@@ -25,21 +31,80 @@ def headline(record: Record) -> str:
     return f"The {scope} share {counted(rank, 'component')} (joint rank {rank})."
 
 
+def evidence_table(record: Record) -> tuple[list[str], list[list[str]]]:
+    """A header, and a row for each joint component."""
+    header = ["component", "held-out agreement", "p", "largest sample"]
+    rows = [
+        [one.component, f"{one.agreement:.2f}", _p_value(one.p), f"{one.largest_sample_share:.0%}"]
+        for one in record.components
+    ]
+    if (bootstrap := record.bootstrap) and bootstrap.axis_stability:
+        header += ["axis stability", "span stability"]
+        for row, axis, span in zip(rows, bootstrap.axis_stability, bootstrap.stability, strict=True):
+            row += [f"{axis:.2f}", f"{span:.2f}"]
+    return header, rows
+
+
+def reading_the_evidence(record: Record) -> list[str]:
+    """What the table of evidence means, and what in it calls for care. For a joint rank of 0, what was tested."""
+    if record.joint_rank == 0:
+        return [_what_was_tested(record)]
+    if not record.components:  # A result of format version 1.
+        values = ", ".join(f"{value:.2f}" for value in record.bootstrap.stability) if record.bootstrap else ""
+        return [f"Stability of the components' span under resampling (1 is perfect): {values}."] if values else []
+    sentences = ["Agreement is the correlation between the views' own scores in held-out samples."]
+    for one in record.components:
+        if one.largest_sample_share > _ONE_SAMPLE and record.n_samples >= _MANY_SAMPLES:
+            sentences.append(f"{one.component} is mostly one sample, {one.largest_sample!r}: check it.")
+    if record.bootstrap:
+        pairs = zip(record.components, record.bootstrap.axis_stability, record.bootstrap.stability, strict=True)
+        if turning := [one.component for one, axis, span in pairs if axis < _STABLE <= span]:
+            sentences.append(
+                f"Under resampling, {few(turning, 6)} stay in the joint space but turn within it: "
+                "read them together with their neighbours, not one by one."
+            )
+    return sentences
+
+
+def _what_was_tested(record: Record) -> str:
+    with_signal = [view for view in record.views if view.signal_rank]
+    if record.joint_rank_reason == RankReason.GIVEN:
+        return "That rank was given, so nothing was tested."
+    if len(with_signal) < 2 or not record.candidates:
+        return "Fewer than two views have anything above their noise, so there was nothing to compare."
+    ranks = ", ".join(str(view.signal_rank) for view in with_signal[:_MOST_RANKS_SHOWN])
+    ranks += ", …" if len(with_signal) > _MOST_RANKS_SHOWN else ""
+    tested, p = f"The views' leading components ({ranks}) were compared", record.candidates[0].p
+    if p is None:
+        return f"{tested}, and no direction passed the joint rule."
+    if p >= _OVERLAPPING:
+        check = "" if record.shared_by_some else " If you expected more, check that the sample ids are right."
+        return f"{tested}, and not every view overlaps with the rest clearly beyond chance (p = {_p_value(p)}).{check}"
+    return (
+        f"{tested}. They overlap beyond chance (p = {_p_value(p)}), but no direction is shared closely enough, by "
+        "every view and by more than one sample. --r 1 would fit the closest."
+    )
+
+
+def _p_value(p: float) -> str:
+    return f"{p:.2g}" if p >= 0.001 else f"{p:.0e}"
+
+
 def trust(record: Record) -> list[str]:
-    """How far to trust the shared basis."""
+    """θ and the error estimate, each with what it means for this fit."""
     error, sentences = record.error, []
+    if any(view.individual_rank for view in record.views):
+        meaning = "close enough to pass for joint ones" if record.theta < _SMALL_THETA else "distinct from each other"
+        sentences.append(f"The individual parts are {meaning} (θ = {record.theta:.3g}; at 0 they coincide).")
     if error.estimate is not None:
-        sentences.append(f"Estimated error of the shared basis: {error.estimate:.2g} (0 is exact, 1 is unrelated).")
-    if error.views_disagree:
+        scope = "that noise alone gives" if error.views_disagree or error.regime == Regime.NO_GAP else "of"
         sentences.append(
-            "The views disagree by more than their noise explains, as real data often does: they share these "
-            "components only approximately" + (", and the estimate covers the noise alone." if sentences else ".")
+            f"Estimated error {scope} the shared basis: {error.estimate:.2g} (0 is exact, 1 is unrelated)."
         )
-    if error.regime in _REGIMES and (not error.views_disagree or error.regime == Regime.THETA_TOO_SMALL):
+    if error.regime in _REGIMES and (
+        not error.views_disagree or error.regime in (Regime.THETA_TOO_SMALL, Regime.NO_GAP)
+    ):
         sentences.append(_REGIMES[error.regime])
-    if record.bootstrap and record.bootstrap.stability:
-        values = ", ".join(f"{value:.2f}" for value in record.bootstrap.stability)
-        sentences.append(f"Stability of the joint components under resampling (1 is perfect): {values}.")
     if truth := record.truth:
         wrong_rank = "" if truth.joint_rank == record.joint_rank else f" (the true joint rank is {truth.joint_rank})"
         sentences.append(f"Error against the truth: {truth.error:.3g}{wrong_rank}.")
@@ -48,7 +113,11 @@ def trust(record: Record) -> list[str]:
 
 def partly_shared(record: Record) -> list[str]:
     if record.partial is None:
-        return []
+        more = "more " if record.joint_rank else ""
+        hints = [
+            f"{', '.join(one.views)} share {counted(one.rank, f'{more}component')}" for one in record.shared_by_some
+        ]
+        return [f"Without the other views, {'; '.join(hints)}. Add --partial to fit those."] if hints else []
     found = [
         f"{counted(part.rank, 'component')} shared by {', '.join(part.views)} only ({', '.join(part.components)})."
         for part in record.partial

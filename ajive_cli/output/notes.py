@@ -9,7 +9,7 @@ from ajive_cli.model.record import RankReason, Record, ViewRecord
 MATCHED_BY_POSITION = "Samples were matched by position, since not every view has ids."
 #: Where sharing drops more than this share of the samples, --samples all is worth a mention.
 _MANY_DROPPED = 0.1
-_MOST_VIEWS_NOTED, _MOST_PAIRS_SHOWN = 8, 3
+_MOST_VIEWS_NOTED, _MOST_SHOWN = 8, 3
 
 
 def notes(record: Record) -> list[str]:
@@ -23,8 +23,8 @@ def notes(record: Record) -> list[str]:
 
 def respelling(place: str, spellings: Mapping[str, str], noun: str = "id") -> str:
     pairs = [f"{own!r} as {other!r}" for own, other in spellings.items()]
-    more = f" and {len(pairs) - _MOST_PAIRS_SHOWN:,} more" if len(pairs) > _MOST_PAIRS_SHOWN else ""
-    shown = ", ".join(pairs[:_MOST_PAIRS_SHOWN])
+    more = f" and {len(pairs) - _MOST_SHOWN:,} more" if len(pairs) > _MOST_SHOWN else ""
+    shown = ", ".join(pairs[:_MOST_SHOWN])
     return f"{place}: {counted(len(pairs), noun)} matched to another spelling: {shown}{more}."
 
 
@@ -39,6 +39,11 @@ def _sample_notes(record: Record) -> Iterator[str]:
     if record.matched_by == "position":
         yield MATCHED_BY_POSITION
     yield from keep_notes(record.keep_unknown, record.keep_respelt)
+    if copies := record.replicates:
+        yield (
+            f"{len(copies.samples):,} samples are near copies or opposites of others in every view "
+            f"({few(copies.samples)}). Against chance they count as {counted(copies.groups, 'sample')}."
+        )
     entries = (entry for view in record.views for entry in view.left_out if entry.cause == Omission.NOT_SHARED)
     unshared = len({label for entry in entries for label in entry.labels})
     if unshared > _MANY_DROPPED * (unshared + record.n_samples):
@@ -63,6 +68,12 @@ def _view_notes(view: ViewRecord) -> Iterator[str]:
         yield respelling(name, view.respelt)
     for entry in view.left_out:
         yield f"{name}: {counted(len(entry.labels), entry.kind)} left out, {entry.reason}: {few(entry.labels)}."
+    if view.noisiest:
+        named = ", ".join(f"{sample!r} {noise:.2g}×" for sample, noise in list(view.noisiest.items())[:_MOST_SHOWN])
+        yield f"{name}: samples were weighted, as their noise is uneven. The noisiest, against the typical: {named}."
+    if view.lost_dimensions:
+        lost = counted(view.lost_dimensions, "dimension")
+        yield f"{name} lacks {lost}, as when the means of groups are removed. The noise and chance allow for that."
     if view.missing_share:
         yield f"{name}: {view.missing_share:.1%} of the cells were missing, and were filled."
     if outliers := view.outliers:

@@ -42,6 +42,8 @@ def _implied(folder: Path, diagnostics: dict[str, Any]) -> Iterator[str]:
     shared = ("joint", "partial") if "partial" in diagnostics else ("joint",)
     bounds = ("", "_lower", "_upper") if "bootstrap" in diagnostics else ("",)
     tables = ["principal_angles", "variance_explained", *(f"{kind}_scores" for kind in shared)]
+    tables += ["components"] if diagnostics["format_version"] > 1 else []
+    tables += ["sample_weights"] if any(view.get("noisiest") for view in diagnostics["views"]) else []
     tables += ["variance_intervals"] if "bootstrap" in diagnostics else []
     per_view = ["individual_scores", *(f"{kind}_loadings{end}" for kind in (*shared, "individual") for end in bounds)]
     per_view += ["outliers"] if diagnostics["options"]["robust"] else []

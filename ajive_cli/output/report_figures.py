@@ -66,7 +66,8 @@ def joint_spectrum(result: Result) -> bytes | None:
             axes.axhline(cutoff, color=colour, linewidth=1.2, linestyle=style, label=names[key])
         views = sum(view.signal_rank > 0 for view in record.views)
         axes.set(xlabel="direction", ylabel="views that hold it", ylim=(0, 1.06 * views))
-        figure.legend(loc="outside upper center", ncols=3)
+        if cutoffs:
+            figure.legend(loc="outside upper center", ncols=3)
         return plotting.svg(figure)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ajive_cli.diagnostics.variance import variance_shares
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.budget import Budget
-from ajive_cli.linalg.dense import left_singular, orthonormal, unit_columns
+from ajive_cli.linalg.dense import group_sums, left_singular, orthonormal, unit_columns
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.record import Stability
 from ajive_cli.model.result import Result
@@ -43,27 +43,32 @@ class _ViewDraw:
 @dataclass(frozen=True)
 class _Draw:
     #: Squared cosine between each joint component and the resample's joint space.
-    stability: Array
+    span_stability: Array
+    #: The same with the resample's own component of that number.
+    axis_stability: Array
     views: Sequence[_ViewDraw]
 
 
-def bootstrapped(result: Result, views: Sequence[Summarised], options: Options, budget: Budget) -> Result:
+def bootstrapped(
+    result: Result, views: Sequence[Summarised], space: SampleSpace, options: Options, budget: Budget
+) -> Result:
     count, blueprint = options.method.bootstrap or 0, Blueprint.of(result.record)
     factors = [_factor(view.summary, view.rank.value) for view in views]
     scores = [result.scores_of(name) for name in result.views]
 
     def draw(number: int) -> _Draw:
-        return _draw(result, views, factors, scores, blueprint, np.random.default_rng([options.seed, 3, number]))
+        return _draw(result, views, space, factors, scores, blueprint, np.random.default_rng([options.seed, 3, number]))
 
     cells = sum(
         max(len(own), view.summary.n_features) * (own.shape[1] + 1) for view, own in zip(views, scores, strict=True)
     )
-    step, stability = max(1, min(_CELLS_AT_ONCE, budget.block_cells) // cells), []
+    step, span, axis = max(1, min(_CELLS_AT_ONCE, budget.block_cells) // cells), [], []
     moments = [(_Spread(), _Spread()) for _ in views]
     for start in range(0, count, step):
         progress.begin(f"Resampling ({start} of {count})")
         draws = list(workers.current().map(draw, range(start, min(start + step, count))))
-        stability += [one.stability for one in draws]
+        span += [one.span_stability for one in draws]
+        axis += [one.axis_stability for one in draws]
         for index, (view, spreads) in enumerate(zip(views, moments, strict=True)):
             _measure(view, [one.views[index] for one in draws], *spreads)
     parts = {
@@ -74,8 +79,9 @@ def bootstrapped(result: Result, views: Sequence[Summarised], options: Options, 
         )
         for (name, part), view, (loadings, variance) in zip(result.views.items(), views, moments, strict=True)
     }
-    lowest = np.percentile(stability, 5, axis=0).tolist() if result.joint_rank else []
-    record = replace(result.record, bootstrap=Stability(count, np.mean(stability, axis=0).tolist(), lowest))
+    lowest = np.percentile(span, 5, axis=0).tolist() if result.joint_rank else []
+    stability = Stability(count, np.mean(span, axis=0).tolist(), lowest, np.mean(axis, axis=0).tolist())
+    record = replace(result.record, bootstrap=stability)
     return replace(result, views=parts, record=record)
 
 
@@ -95,13 +101,14 @@ def _factor(summary: ViewSummary, rank: int) -> tuple[Array, float]:
 def _draw(
     result: Result,
     views: Sequence[Summarised],
+    cohort_space: SampleSpace,
     factors: Sequence[tuple[Array, float]],
     scores: Sequence[Array],
     blueprint: Blueprint,
     rng: np.random.Generator,
 ) -> _Draw:
-    chosen, held, own = _resample(result, views, scores, rng)
-    space = replace(result.space.part(chosen), rows=None)
+    chosen, held, own = _resample(result, views, cohort_space, scores, rng)
+    space = replace(cohort_space.part(chosen), rows=None)
     spaces = [
         replace(view.summary.space.part(rows), rows=None if len(places) == space.size else places)
         for view, places, rows in zip(views, held, own, strict=True)
@@ -116,27 +123,22 @@ def _draw(
         turned = aligned_blocks(again.blocks(index), own_space.centre(original[rows]), block_widths(result, name))
         basis, triangle = np.linalg.qr(own_space.whitened(turned))
         summed_basis, summed_nuisance = (
-            _summed(one, rows, len(original)) for one in (basis, own_space.whitened_nuisance)
+            group_sums(one, rows, len(original)) for one in (basis, own_space.whitened_nuisance)
         )
         parts.append(_ViewDraw(np.bincount(rows, minlength=len(original)), summed_basis, triangle, summed_nuisance))
     joint = unit_columns(space.centre(result.joint_scores[chosen]))
-    return _Draw(((orthonormal(again.joint).T @ joint) ** 2).sum(axis=0), parts)
-
-
-def _summed(vectors: Array, rows: Array, size: int) -> Array:
-    """A row for each original sample: the sum of its copies' rows."""
-    sums = np.zeros((size, vectors.shape[1]))
-    np.add.at(sums, rows, vectors)
-    return sums
+    squared_cosines = (orthonormal(again.joint).T @ joint) ** 2
+    return _Draw(squared_cosines.sum(axis=0), np.diagonal(squared_cosines), parts)
 
 
 def _resample(
-    result: Result, views: Sequence[Summarised], scores: Sequence[Array], rng: np.random.Generator
+    result: Result, views: Sequence[Summarised], space: SampleSpace, scores: Sequence[Array], rng: np.random.Generator
 ) -> tuple[Array, list[Array], list[Array]]:
-    """The samples drawn; and for each view, the places among those that it holds, and its own rows for them."""
-    n, parts = len(result.samples), list(result.views.values())
+    """The samples drawn, whole units at a time; for each view, the places of those that it holds, and its own rows."""
+    parts = list(result.views.values())
     for _ in range(_MOST_ATTEMPTS):
-        chosen = np.sort(rng.integers(n, size=n))
+        times = np.bincount(rng.integers(space.n_units, size=space.n_units), minlength=space.n_units)
+        chosen = np.repeat(np.arange(space.size), times if space.units is None else times[space.units])
         held = [np.flatnonzero(np.isin(chosen, part.rows)) for part in parts]
         own = [np.searchsorted(part.rows, chosen[places]) for part, places in zip(parts, held, strict=True)]
         if all(carried := list(map(_carries, views, scores, own))):

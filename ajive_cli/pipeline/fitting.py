@@ -17,23 +17,21 @@ from ajive_cli.linalg.source import Array
 from ajive_cli.model.result import Result
 from ajive_cli.options.groups import Options
 from ajive_cli.pipeline.bootstrap import bootstrapped
+from ajive_cli.pipeline.first_stage import FirstStage, first_stage
 from ajive_cli.pipeline.loadings import view_results
-from ajive_cli.pipeline.overlap import check_overlap
-from ajive_cli.pipeline.per_view import Summarised, signals_of, summarise_views
 from ajive_cli.pipeline.reading import prepared_cohort, read_oriented
 from ajive_cli.pipeline.readout import readouts
 from ajive_cli.pipeline.recording import Findings, record_of
-from ajive_cli.pipeline.repair import repair_views
 from ajive_cli.pipeline.separation import estimate_joint, separate
+from ajive_cli.pipeline.subsets import find_subsets
 from ajive_cli.pipeline.truth import read_truth
 from ajive_cli.prepare.cohort import Cohort
 from ajive_cli.ranks.joint.candidates import Candidates
-from ajive_cli.ranks.joint.partial import Shared, search_partial, subsets_to_try
+from ajive_cli.ranks.joint.partial import Shared
 from ajive_cli.ranks.joint.rules import joint_components
 from ajive_cli.ranks.requests import Request, requests
 from ajive_cli.runtime import progress
 from ajive_cli.subspace.individual import AUTO
-from ajive_cli.subspace.signals import Signals
 
 
 def fit_views(inputs: Any, options: Options, budget: Budget) -> Result:
@@ -41,26 +39,27 @@ def fit_views(inputs: Any, options: Options, budget: Budget) -> Result:
     if truth and options.method.method == "oracle" and options.ranks.r is None:
         options = replace(options, ranks=replace(options.ranks, r=truth.rank))
     cohort, asked = read_cohort(inputs, options, budget)
-    views = first_stage(cohort, asked, options, budget)
-    cohort = replace(cohort, views=[view.member for view in views])
-    signals = signals_of(views, cohort.space)
+    stage = first_stage(cohort, asked, options, budget)
+    cohort = replace(cohort, views=[view.member for view in stage.views], space=stage.space)
+    signals = stage.signals()
 
     progress.begin("Finding what the views share")
     candidates = Candidates.of(signals, options.seed)
     kept = joint_components(candidates, options.ranks.joint_rule, asked[0].joint)
     true_basis = truth.basis_for(cohort, options.read.id_pattern) if truth else None
     whitened_truth = None if true_basis is None else orthonormal(signals.space.whitened(true_basis))
-    individual_ranks = np.array([AUTO if request.individual is None else request.individual for request in asked])
+    individual_ranks = _individual_ranks(stage, asked, options, len(kept), [])
     estimate = estimate_joint(candidates, kept, options.method.method, individual_ranks, whitened_truth)
-    partial, bounded = _partly_shared(signals, estimate.scores, options)
+    subsets = find_subsets(signals, estimate.scores, options, joint_rank_given=asked[0].joint is not None)
 
     progress.begin("Finding each view's own components")
+    individual_ranks = _individual_ranks(stage, asked, options, len(kept), subsets.fitted)
     if estimate.individual_ranks is not None:
         individual_ranks = estimate.individual_ranks
-    separation = separate(signals, estimate.scores, partial, individual_ranks)
-    found = Findings(cohort, asked, views, candidates, kept, estimate, separation, bounded, true_basis)
+    separation = separate(signals, estimate.scores, subsets.fitted, individual_ranks)
+    found = Findings(cohort, asked, stage.views, candidates, kept, estimate, separation, subsets, true_basis)
     result = _result(found, options)
-    return bootstrapped(result, views, options, budget) if options.method.bootstrap else result
+    return bootstrapped(result, stage.views, stage.space, options, budget) if options.method.bootstrap else result
 
 
 def read_cohort(inputs: Any, options: Options, budget: Budget) -> tuple[Cohort, list[Request]]:
@@ -73,23 +72,17 @@ def read_cohort(inputs: Any, options: Options, budget: Budget) -> tuple[Cohort, 
     return prepared_cohort(views, asked, options, budget), asked
 
 
-def first_stage(
-    cohort: Cohort, asked: Sequence[Request], options: Options, budget: Budget, vectors: int = 0
-) -> list[Summarised]:
-    """Fill the gaps, decompose, and choose the signal ranks."""
-    views = summarise_views(repair_views(cohort.views, asked, options), asked, options, vectors)
-    ranks = [view.rank.value for view in views]
-    budget.allow({place: view.matrix for place, view in enumerate(views) if view.matrix}, ranks)
-    check_overlap(cohort, ranks)
-    return views
-
-
-def _partly_shared(signals: Signals, joint: Array, options: Options) -> tuple[list[Shared], bool]:
-    if not options.method.partial:
-        return [], False
-    subsets, bounded = subsets_to_try(signals, joint)
-    rule = options.ranks.joint_rule
-    return search_partial(signals, joint, subsets, lambda seen: joint_components(seen, rule), options.seed), bounded
+def _individual_ranks(
+    stage: FirstStage, asked: Sequence[Request], options: Options, joint_rank: int, partial: Sequence[Shared]
+) -> Array:
+    """Those that were not given are what the shared components leave of the signal, or are counted in stage 3."""
+    ranks = np.array(stage.ranks) - joint_rank
+    for shared in partial:
+        ranks[list(shared.views)] -= len(shared.kept)
+    ranks = np.maximum(ranks, 0) if options.ranks.joint_rule == "auto" else np.full(len(asked), AUTO)
+    return np.array(
+        [rank if one.individual is None else one.individual for rank, one in zip(ranks, asked, strict=True)]
+    )
 
 
 def _result(found: Findings, options: Options) -> Result:

@@ -22,6 +22,8 @@ from ajive_cli.prepare.values import gram_in_survey
 #: Stage 1 and the rank rule.
 Summarise = Callable[[Prepared], tuple[ViewSummary, Rank]]
 
+#: What the sweeps leave of a noiseless view stays below this share of its largest singular value.
+FILLING_ERROR = 1e-6
 _MOST_SWEEPS = 300
 #: Sweeps stop when the fit moves by this share of its own statistical error.
 _TOLERANCE = 5e-3
@@ -60,7 +62,7 @@ def repaired(view: Prepared, summarise: Summarise, rule: str) -> Prepared:
         if shares.mean() > (1 - missing_share) / 2:
             raise DataError(
                 f"{view.view.place}: --robust would distrust most of its cells, so they are no outliers. "
-                "It may have too few samples for that option: leave it out."
+                "It may have too few samples, or too little noise, for that option: leave it out."
             )
         repair = Repair(
             filled_at, missing_share, cells, shares, spread.limits * view.unit * view.recipe.stored().array("scale")
@@ -72,8 +74,7 @@ def repaired(view: Prepared, summarise: Summarise, rule: str) -> Prepared:
 
 
 def _next_rank(spectrum: Array, chosen: int, tried: list[int]) -> int:
-    # What the sweeps leave of a noiseless view is no signal.
-    chosen = min(chosen, int((spectrum > 1e-6 * spectrum[0]).sum()))
+    chosen = min(chosen, int((spectrum > FILLING_ERROR * spectrum[0]).sum()))
     clear = int((spectrum[:chosen] > _CLEAR * spectrum[chosen:].max(initial=0)).sum())
     return clear if clear > max(tried, default=0) else chosen
 

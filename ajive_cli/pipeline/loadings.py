@@ -67,6 +67,7 @@ def _view_result(view: Summarised, blocks: Sequence[Array], partial_columns: Arr
         own_joint_scores=readout.own_scores,
         projection=projection[: len(member.features)] / member.unit,
         offset=readout.offset,
+        sample_weights=np.ones(summary.space.size) if summary.space.weights is None else summary.space.weights,
         recipe=member.recipe.stored(),
         **{name: array for name, array in robust.items() if array is not None},
     )

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -17,10 +17,12 @@ from ajive_cli.options.groups import Options
 from ajive_cli.prepare.prepared import Member, Prepared, Presummarised
 from ajive_cli.prepare.values import is_small
 from ajive_cli.ranks.requests import Request
+from ajive_cli.ranks.signal.dimension import lost_dimensions
 from ajive_cli.ranks.signal.parallel_analysis import shuffled_spectrum
 from ajive_cli.ranks.signal.scree import Scree
+from ajive_cli.ranks.signal.width import wide_rank
 from ajive_cli.runtime import progress, workers
-from ajive_cli.subspace.signals import Signals
+from ajive_cli.subspace import noise_levels
 
 
 @dataclass(frozen=True)
@@ -29,86 +31,148 @@ class Summarised:
     summary: ViewSummary
     scree: Scree
     rank: Rank
-    #: The whitened data, where it is at hand.
+    #: The whitened data, where it is at hand and the basis is truncated.
     matrix: Matrix | None = None
 
     def transposed_times(self, vectors: Array) -> Array:
         """Aᵀ · vectors, for whitened ones. Without the data, the rows are the singular axes and not the features."""
-        return self.summary.factor.T @ vectors if self.matrix is None else self.matrix.transposed_times(vectors)
+        if self.matrix is not None:
+            return self.matrix.transposed_times(vectors)
+        if isinstance(self.member, Prepared):
+            space = self.summary.space
+            return self.member.matrix.transposed_times(space.weighed(space.project(vectors)))
+        return self.summary.factor.T @ vectors
 
 
-def summarise_views(
-    members: Sequence[Member], requests: Sequence[Request], options: Options, vectors: int = 0
-) -> list[Summarised]:
-    """With `vectors`, find at least twice the signal rank plus that many singular vectors."""
+@dataclass(frozen=True)
+class Needs:
+    """What one view's stage 1 must give."""
+
+    request: Request
+    options: Options
+    #: If not 0: at least twice the signal rank plus this many singular vectors, whatever the rule.
+    vectors: int = 0
+    _shuffles: dict[bool, Array] = field(default_factory=dict, init=False, compare=False)
+
+    def shuffled_spectrum(self, member: Prepared, space: SampleSpace) -> Array:
+        """For the rule that asks for it. That takes dozens of decompositions, so it is kept."""
+        weighted = space.weights is not None
+        if weighted not in self._shuffles:
+            self._shuffles[weighted] = shuffled_spectrum(space.whitened_matrix(member.matrix), self.options.seed)
+        return self._shuffles[weighted]
+
+    def rank(self, member: Member, scree: Scree) -> Rank:
+        return self.request.signal_rank(scree, self.options.ranks, member.repair.filled_at if member.repair else None)
+
+    def widest(self, scree: Scree, rank: int) -> int:
+        """The rank that `auto` may raise this one to."""
+        ranks = self.options.ranks
+        if self.request.signal is not None or ranks.rank_rule != "auto":
+            return rank
+        return max(rank, min(wide_rank(scree, rank), ranks.max_rank or len(scree.values)))
+
+    def vector_count(self, member: Member, scree: Scree) -> int:
+        rank = self.rank(member, scree).value
+        return max(2 * rank + self.vectors, wide_rank(scree, rank)) if self.vectors else self.widest(scree, rank)
+
+
+def summarise_views(members: Sequence[Member], needs: Sequence[Needs]) -> list[Summarised]:
+    """A view too large for a complete basis is weighed first. `pipeline.weighing` then weighs the others."""
     progress.begin("Decomposing the views")
     known = _small_decompositions(members)
 
     def summarise(index: int) -> Summarised:
-        return summarise_view(members[index], requests[index], options, known.get(index), vectors)
+        member = members[index]
+        weighs = needs[index].options.values.weights == "auto"
+        if isinstance(member, Prepared) and weighs and not gives_whole_basis(member.matrix):
+            return _weighed_first(member, needs[index], len(members))
+        return summarise_view(member, needs[index], known.get(index))
 
     cells = [0 if index in known else _cells_to_visit(member) for index, member in enumerate(members)]
     return workers.current().map_views(summarise, range(len(members)), cells)
 
 
-def signals_of(views: Sequence[Summarised], space: SampleSpace) -> Signals:
-    summaries, ranks = [view.summary for view in views], [view.rank.value for view in views]
-    return Signals.of(summaries, ranks, space, [view.matrix for view in views])
-
-
-def summarise_view(
-    member: Member, request: Request, options: Options, known: Decomposition | None = None, vectors: int = 0
-) -> Summarised:
+def summarise_view(member: Member, needs: Needs, known: Decomposition | None = None) -> Summarised:
+    """Without weights, unless the member's space has some."""
     if isinstance(member, Presummarised):
-        summary, matrix = member.summary, None
-        scree = Scree(summary.spectrum, summary.space.dimension, summary.n_features, summary.capacity)
-    else:
-        assert isinstance(member, Prepared)
-        matrix = member.matrix.cached() if _worth_caching(member.matrix) else member.matrix
-        summary, scree = _decomposed(replace(member, matrix=matrix), request, options, known, vectors)
-        member = replace(member, matrix=matrix, gram=None)
-    rank = signal_rank(member, request, options, scree)
-    request.check(rank.value, summary, member.view.place)
-    return Summarised(member, summary, scree, rank, matrix)
+        return ranked(member, member.summary, needs)
+    assert isinstance(member, Prepared)
+    member = replace(member, matrix=_cached_if_worth_it(member.matrix))
+    summary = decomposed(member, member.matrix, member.space, needs, known, member.gram)
+    return ranked(replace(member, gram=None), summary, needs, member.matrix)
 
 
-def signal_rank(member: Member, request: Request, options: Options, scree: Scree) -> Rank:
-    return request.signal_rank(scree, options.ranks, member.repair.filled_at if member.repair else None)
+def ranked(member: Member, summary: ViewSummary, needs: Needs, whitened: Matrix | None = None) -> Summarised:
+    """Choose the signal rank, within the dimension that the view turns out to have."""
+    space = summary.space
+    if lost := lost_dimensions(summary.spectrum, space.dimension + space.lost, summary.capacity):
+        summary = replace(summary, space=replace(space, lost=lost))
+    scree = _scree(member, summary.spectrum, summary.space, summary.n_features, summary.capacity, needs)
+    rank = needs.rank(member, scree)
+    if whitened is not None and summary.basis.shape[1] < rank.value <= len(summary.spectrum):
+        summary = replace(summary, basis=decompose(whitened, lambda _: rank.value, member.rounding).basis)
+    needs.request.check(rank.value, summary, member.view.place)
+    return Summarised(member, summary, scree, rank, None if summary.complete else whitened)
 
 
-def _decomposed(
-    view: Prepared, request: Request, options: Options, known: Decomposition | None, vectors: int
-) -> tuple[ViewSummary, Scree]:
-    matrix, dimension, d = view.matrix, view.space.dimension, view.matrix.shape[1]
-    shuffled = cache(partial(shuffled_spectrum, matrix, options.seed))
-    blank = Scree(np.zeros(0), dimension, d, min(dimension, view.distinct_features), shuffled)
+def decomposed(
+    member: Member,
+    whitened: Matrix,
+    space: SampleSpace,
+    needs: Needs,
+    known: Decomposition | None = None,
+    gram: Array | None = None,
+) -> ViewSummary:
+    """`whitened` is the view in `space`, or any matrix with the same Gram matrix over the samples."""
+    n_features, dimension = member.n_features, space.dimension + space.lost
 
     def wanted(spectrum: Array) -> int:
         # Whether the view is noiseless is settled afterwards; until then the rule itself says what to converge.
-        rank = signal_rank(view, request, options, replace(blank, values=spectrum[:dimension], capacity=0)).value
-        return 2 * rank + vectors if vectors else rank
+        return needs.vector_count(member, _scree(member, spectrum, space, n_features, 0, needs))
 
-    found = known or decompose(matrix, wanted, view.rounding, view.gram)
+    found = known or decompose(whitened, wanted, member.rounding, gram)
     spectrum, basis = found.spectrum[:dimension], found.basis[:, :dimension]
-    capacity = blank.capacity
+    capacity = min(dimension, member.distinct_features)
     if len(spectrum) < capacity:
-        copies = view.space.size - _distinct_rows(basis)
+        copies = space.size - _distinct_rows(space.weighed(basis[:, :3], -0.5))
         capacity = min(capacity, dimension - copies)
-    scree = replace(blank, values=spectrum, capacity=capacity)
-    if (rank := min(signal_rank(view, request, options, scree).value, len(spectrum))) > basis.shape[1]:
-        basis = decompose(matrix, lambda _: rank, view.rounding).basis
-    return ViewSummary(basis, spectrum, d, float(view.squares.sum()), view.space, capacity), scree
+    sum_of_squares = member.sum_of_squares if space.weights is None else whitened.row_squares().sum()
+    return ViewSummary(basis, spectrum, n_features, float(sum_of_squares), space, capacity)
 
 
-def _worth_caching(matrix: Matrix) -> bool:
+def _weighed_first(member: Prepared, needs: Needs, views: int) -> Summarised:
+    member = replace(member, matrix=_cached_if_worth_it(member.matrix))
+    noise = noise_levels.from_matrix(member.matrix, member.space)
+    weights = noise_levels.weights_for(noise, member.space, member.observed_by_sample, views)
+    if weights is None:
+        return summarise_view(member, needs)
+    space = member.space.with_weights(weights)
+    # The weighted blocks take the others' place in memory.
+    whitened = replace(space.whitened_matrix(member.matrix), cache=None)
+    member = replace(member.weighed_by(weights), matrix=replace(member.matrix, cache=None), gram=None)
+    whitened = _cached_if_worth_it(whitened)
+    return ranked(member, decomposed(member, whitened, space, needs), needs, whitened)
+
+
+def _scree(member: Member, spectrum: Array, space: SampleSpace, n_features: int, capacity: int, needs: Needs) -> Scree:
+    scree = Scree(spectrum[: space.freedom], space.freedom, n_features, min(capacity, space.freedom))
+    if not isinstance(member, Prepared):
+        return scree
+    return replace(
+        scree, shuffled=partial(needs.shuffled_spectrum, member, space), iterated=not is_direct(member.matrix)
+    )
+
+
+def _cached_if_worth_it(matrix: Matrix) -> Matrix:
     """An iterative solver makes dozens of passes. A truncated basis takes a few, which hurt if each decompresses."""
     compressed = not matrix.layout.sparse and matrix.layout.grain != (1, 1)
-    return not is_direct(matrix) or (compressed and not gives_whole_basis(matrix))
+    worth_it = not is_direct(matrix) or (compressed and not gives_whole_basis(matrix))
+    return matrix.cached() if worth_it else matrix
 
 
 def _distinct_rows(basis: Array) -> int:
     """Copies of a sample have equal scores."""
-    return 1 + int((np.diff(np.sort(basis[:, :3].sum(axis=1))) > 1e-12).sum())
+    return 1 + int((np.diff(np.sort(basis.sum(axis=1))) > 1e-12).sum())
 
 
 def _small_decompositions(members: Sequence[Member]) -> dict[int, Decomposition]:

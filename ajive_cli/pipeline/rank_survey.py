@@ -13,8 +13,9 @@ from ajive_cli.linalg.budget import Budget
 from ajive_cli.model.json_form import to_json
 from ajive_cli.options.choices import JOINT_RULES, RANK_RULES
 from ajive_cli.options.groups import Options
-from ajive_cli.pipeline.fitting import first_stage, read_cohort
-from ajive_cli.pipeline.per_view import Summarised, signal_rank, signals_of
+from ajive_cli.pipeline.first_stage import FirstStage, first_stage
+from ajive_cli.pipeline.fitting import read_cohort
+from ajive_cli.pipeline.per_view import Summarised
 from ajive_cli.prepare.cohort import Cohort
 from ajive_cli.prepare.prepared import Prepared
 from ajive_cli.ranks.joint.candidates import Candidates
@@ -34,7 +35,7 @@ class _Trials:
     """Stage 1 under other options than those of `chosen`."""
 
     cohort: Cohort
-    chosen: Sequence[Summarised]
+    chosen: FirstStage
     options: Options
     budget: Budget
 
@@ -42,35 +43,36 @@ class _Trials:
     def has_gaps(self) -> bool:
         return any(isinstance(member, Prepared) and member.needs_filling for member in self.cohort.views)
 
-    def views(self, asked: Sequence[Request], options: Options) -> Sequence[Summarised]:
+    def stage(self, asked: Sequence[Request], options: Options) -> FirstStage:
         if self.has_gaps:
             return first_stage(self.cohort, asked, options, self.budget)
-        pairs = zip(self.chosen, asked, strict=True)
-        return [replace(view, rank=signal_rank(view.member, request, options, view.scree)) for view, request in pairs]
+        return self.chosen.ranked_again(asked, options)
 
     def signal_ranks(self, rule: str) -> Sequence[int | None]:
-        costly = any(view.matrix is None or view.matrix.cells > _MOST_CELLS_SHUFFLED for view in self.chosen)
+        costly = any(
+            view.scree.shuffled is None or view.member.cells > _MOST_CELLS_SHUFFLED for view in self.chosen.views
+        )
         if rule == "permutation" and rule != self.options.ranks.rank_rule and costly:
-            return [None] * len(self.chosen)
+            return [None] * len(self.chosen.views)
         options = replace(self.options, ranks=replace(self.options.ranks, rank_rule=rule))
-        return [view.rank.value for view in self.views([Request()] * len(self.chosen), options)]
+        return self.stage([Request()] * len(self.chosen.views), options).ranks
 
     def joint_ranks(self, signal_ranks: Sequence[int | None]) -> dict[str, int] | None:
         """By joint rule; None if a rank is unknown, or past the vectors that were found."""
-        for view, rank in zip(self.chosen, signal_ranks, strict=True):
+        for view, rank in zip(self.chosen.views, signal_ranks, strict=True):
             if rank is None or rank > view.summary.basis.shape[1]:
                 return None
-        candidates = self.candidates(self.views([Request(signal=rank) for rank in signal_ranks], self.options))
+        candidates = self.candidates(self.stage([Request(signal=rank) for rank in signal_ranks], self.options))
         return {rule: len(joint_components(candidates, rule)) for rule in JOINT_RULES}
 
-    def candidates(self, views: Sequence[Summarised]) -> Candidates:
-        return Candidates.of(signals_of(views, self.cohort.space), self.options.seed)
+    def candidates(self, stage: FirstStage) -> Candidates:
+        return Candidates.of(stage.signals(), self.options.seed)
 
 
 def survey_ranks(inputs: Any, options: Options, budget: Budget) -> tuple[dict[str, Any], Matching]:
     cohort, asked = read_cohort(inputs, options, budget)
-    views = first_stage(cohort, asked, options, budget, vectors=max(_OFFSETS))
-    trials = _Trials(cohort, views, options, budget)
+    stage = first_stage(cohort, asked, options, budget, vectors=max(_OFFSETS))
+    views, trials = stage.views, _Trials(cohort, stage, options, budget)
     progress.begin("Comparing the rules")
     by_rule = {rule: tuple(trials.signal_ranks(rule)) for rule in RANK_RULES}
     tried = {
@@ -83,7 +85,7 @@ def survey_ranks(inputs: Any, options: Options, budget: Budget) -> tuple[dict[st
         "n_samples": len(cohort.samples),
         "rank_rule": options.ranks.rank_rule,
         "joint_rule": options.ranks.joint_rule,
-        "joint_rank": len(joint_components(trials.candidates(views), options.ranks.joint_rule, asked[0].joint)),
+        "joint_rank": len(joint_components(trials.candidates(stage), options.ranks.joint_rule, asked[0].joint)),
         "views": [
             _described(view, {rule: ranks[place] for rule, ranks in by_rule.items()})
             for place, view in enumerate(views)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ajive_cli.diagnostics.agreement import held_out_agreement
 from ajive_cli.diagnostics.angles import theta_of
 from ajive_cli.diagnostics.error import error_report
 from ajive_cli.diagnostics.noise import noise_sd, noise_to_signal
@@ -15,22 +16,26 @@ from ajive_cli.linalg.source import Array
 from ajive_cli.model.json_form import from_json, path_text, to_json
 from ajive_cli.model.record import (
     Candidate,
+    Component,
+    Hint,
     InputRecord,
     Outliers,
     RankReason,
     Record,
+    Replicates,
     Subset,
     Thresholds,
     TruthRecord,
     Variance,
     ViewRecord,
 )
-from ajive_cli.model.result import ViewResult
+from ajive_cli.model.result import ViewResult, numbered
 from ajive_cli.model.view import SummaryInput
 from ajive_cli.options.groups import Options
 from ajive_cli.pipeline.per_view import Summarised
 from ajive_cli.pipeline.readout import view_shares
 from ajive_cli.pipeline.separation import Separation
+from ajive_cli.pipeline.subsets import Subsets
 from ajive_cli.prepare.cohort import Cohort
 from ajive_cli.prepare.prepared import Member
 from ajive_cli.ranks.joint.candidates import Candidates
@@ -41,6 +46,7 @@ from ajive_cli.version import __version__
 
 #: A sample is named as distrusted when this share of its cells are outliers, and several times the view's share.
 _DISTRUSTED_SHARE, _DISTRUSTED_FACTOR = 0.1, 3
+_NOISIEST_NAMED, _NOISY_WEIGHT = 10, 0.5
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,7 @@ class Findings:
     kept: Array
     estimate: Estimate
     separation: Separation
-    search_bounded: bool
+    subsets: Subsets
     truth: Array | None
 
 
@@ -62,7 +68,8 @@ def record_of(found: Findings, parts: Sequence[ViewResult], options: Options) ->
     candidates, separation, matching = found.candidates, found.separation, found.cohort.matching
     theta, searched = theta_of(separation.signals, separation.individual), options.method.partial
     lists_views = options.samples.samples == "all" or separation.signals.ragged
-    truth = found.truth
+    truth, given = found.truth, found.asked[0].joint is not None
+    by_chance = options.ranks.joint_rule == "auto" and not given and not candidates.has_gaps
     return Record(
         format_version=result_file.VERSION,
         ajive_version=__version__,
@@ -74,21 +81,64 @@ def record_of(found: Findings, parts: Sequence[ViewResult], options: Options) ->
         keep_unknown=matching.keep_unknown,
         keep_respelt=matching.keep_respelt or None,
         joint_rank=len(found.kept),
-        joint_rank_reason=RankReason.RULE if found.asked[0].joint is None else RankReason.GIVEN,
+        joint_rank_reason=_joint_rank_reason(given, by_chance),
+        components=_components(found),
+        shared_by_some=[
+            Hint([parts[index].name for index in one.views], len(one.kept)) for one in found.subsets.hinted
+        ],
+        replicates=_replicates(found.cohort),
         theta=theta,
         joint_spectrum=candidates.directions.spectrum.tolist(),
-        thresholds=_thresholds(candidates, options),
+        thresholds=Thresholds(None, None) if by_chance else _thresholds(candidates, options),
         candidates=_candidates(candidates, found.kept, [part.name for part in parts]),
-        views=_views(found, parts),
-        error=error_report(candidates, found.kept, found.estimate, theta),
+        views=_views(found, parts, options),
+        error=error_report(candidates, found.kept, found.estimate, theta, by_chance),
         truth=None if truth is None else TruthRecord(subspace_distance(separation.joint, truth), truth.shape[1]),
         partial=_subsets(separation, parts) if searched else None,
-        partial_search_bounded=found.search_bounded if searched else None,
+        partial_search_bounded=found.subsets.bounded if searched else None,
         sample_views=_sample_views(matching.samples, parts) if lists_views else None,
         seed=options.seed,
         # As they will be stored: a truth or a list of ids that was given as an object is not kept.
         options=from_json(Options, to_json(options)),
     )
+
+
+def _joint_rank_reason(given: bool, by_chance: bool) -> RankReason:
+    if given:
+        return RankReason.GIVEN
+    return RankReason.BEYOND_CHANCE if by_chance else RankReason.RULE
+
+
+def _components(found: Findings) -> list[Component]:
+    kept, scores = found.kept, found.separation.joint
+    if not len(kept):
+        return []
+    agreement = held_out_agreement(found.candidates.signals, scores, searched=int(kept[-1]) + 1).tolist()
+    p, shares, largest = (
+        found.candidates.p[kept].tolist(),
+        (scores**2).max(axis=0).tolist(),
+        np.abs(scores).argmax(axis=0),
+    )
+    samples = [found.cohort.samples[row] for row in largest.tolist()]
+    return list(map(Component, numbered("joint", len(kept)), agreement, p, shares, samples))
+
+
+def _replicates(cohort: Cohort) -> Replicates | None:
+    if (units := cohort.space.units) is None:
+        return None
+    sizes = np.bincount(units)
+    rows = np.flatnonzero(sizes[units] > 1)
+    return Replicates(
+        [cohort.samples[row] for row in rows[np.argsort(units[rows], kind="stable")]], int((sizes > 1).sum())
+    )
+
+
+def _noisiest(weights: Array | None, samples: Sequence[str]) -> dict[str, float] | None:
+    if weights is None:
+        return None
+    rows = np.argsort(weights, kind="stable")[:_NOISIEST_NAMED].tolist()
+    noisiest = rows[:1] + [row for row in rows[1:] if weights[row] < _NOISY_WEIGHT]
+    return {samples[row]: float(weights[row] ** -0.5) for row in noisiest}
 
 
 def _thresholds(candidates: Candidates, options: Options) -> Thresholds:
@@ -107,12 +157,13 @@ def _candidates(candidates: Candidates, kept: Array, names: Sequence[str]) -> li
             joint=index in kept,
             disagreement=float(candidates.disagreement[index]),
             faint_in=[names[view] for view, flags in faint.items() if flags[index]],
+            p=float(candidates.p[index]),
         )
         for index, value in enumerate(candidates.spectrum.tolist())
     ]
 
 
-def _views(found: Findings, parts: Sequence[ViewResult]) -> list[ViewRecord]:
+def _views(found: Findings, parts: Sequence[ViewResult], options: Options) -> list[ViewRecord]:
     signals, taking_part = found.separation.signals, found.candidates.signals
     noise = signals.by_view(np.column_stack([noise_sd(one), noise_to_signal(one), one.threshold]) for one in signals)
     weights = taking_part.by_view(view_shares(taking_part, found.estimate)) if len(found.kept) else {}
@@ -127,7 +178,7 @@ def _views(found: Findings, parts: Sequence[ViewResult]) -> list[ViewRecord]:
                 signal_rank=view.rank.value,
                 signal_rank_reason=view.rank.reason,
                 individual_rank=part.individual_scores.shape[1],
-                individual_rank_reason=_individual_rank_reason(request),
+                individual_rank_reason=_individual_rank_reason(request, options),
                 signal_threshold=threshold * member.unit if has_signal else None,
                 noise_sd=deviation * member.unit * member.observed_share**0.5,
                 signal_to_noise=1 / (ratio * len(part.rows) ** 0.5) if has_signal and ratio else None,
@@ -141,15 +192,18 @@ def _views(found: Findings, parts: Sequence[ViewResult]) -> list[ViewRecord]:
                 input=_input(member),
                 left_out=member.left_out,
                 respelt=member.respelt,
+                dimension=view.summary.space.freedom,
+                lost_dimensions=view.summary.space.lost,
+                noisiest=_noisiest(view.summary.space.weights, found.cohort.samples_of(member)),
             )
         )
     return records
 
 
-def _individual_rank_reason(request: Request) -> RankReason:
-    if request.remainder:
-        return RankReason.REMAINDER
-    return RankReason.THRESHOLD if request.individual is None else RankReason.GIVEN
+def _individual_rank_reason(request: Request, options: Options) -> RankReason:
+    if request.individual is not None and not request.remainder:
+        return RankReason.GIVEN
+    return RankReason.REMAINDER if request.remainder or options.ranks.joint_rule == "auto" else RankReason.THRESHOLD
 
 
 def _variance(part: ViewResult) -> Variance:

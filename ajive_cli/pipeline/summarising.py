@@ -11,10 +11,11 @@ from ajive_cli.model.json_form import path_text
 from ajive_cli.model.summary import Provenance
 from ajive_cli.model.view import Input, SummaryInput, View
 from ajive_cli.options.groups import Options, RankOptions, flag_of
-from ajive_cli.pipeline.fitting import first_stage
+from ajive_cli.pipeline.first_stage import first_stage
 from ajive_cli.pipeline.reading import oriented, prepared_cohort, read
 from ajive_cli.prepare.prepared import Member
 from ajive_cli.ranks.requests import requests
+from ajive_cli.ranks.signal.width import wide_rank
 from ajive_cli.samples.matching import Matching
 from ajive_cli.storage.summary_file import write_summary
 
@@ -27,10 +28,12 @@ def summarize(path: Path, source: Any, options: Options, vectors: int | None, bu
     view = _one_view(read(source, budget), options)
     asked = requests(options.ranks, [view.name])
     cohort = prepared_cohort([view], asked, options, budget)
-    (done,) = first_stage(cohort, asked, options, budget, vectors or _SPARE_VECTORS)
-    summary, member = done.summary, done.member
+    (done,) = first_stage(cohort, asked, options, budget, vectors or _SPARE_VECTORS).views
+    summary, member, rank = done.summary, done.member, done.rank.value
     complete = len(cohort.samples) <= min(_MOST_SAMPLES_COMPLETE, summary.n_features)
-    count = vectors or (len(summary.spectrum) if complete else 2 * done.rank.value + _SPARE_VECTORS)
+    count = vectors or (
+        len(summary.spectrum) if complete else max(2 * rank + _SPARE_VECTORS, wide_rank(done.scree, rank))
+    )
     has_ids = not cohort.matching.by_position or member.wild_samples
     stored = SummaryInput(
         name=view.name,
@@ -69,6 +72,7 @@ def _provenance(member: Member, options: Options, vectors: int | None) -> Proven
         unit=member.unit,
         fingerprint=member.fingerprint,
         id_pattern=options.read.id_pattern,
+        weights=options.values.weights,
         arguments=_arguments(member, options, vectors),
     )
 
@@ -81,6 +85,7 @@ def _arguments(member: Member, options: Options, vectors: int | None) -> list[st
         "transform": treatment.transform,
         "top_features": treatment.top_features,
         "rank_rule": options.ranks.rank_rule != RankOptions().rank_rule and options.ranks.rank_rule,
+        "weights": options.values.weights == "none" and "none",
         "samples_in": options.read.samples_in and view.samples_in,
         "id_pattern": options.read.id_pattern,
         "vectors": vectors,

@@ -1,7 +1,8 @@
 """A cohort's views when they are ready for stage 1, and the account of how they were made so."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
@@ -29,7 +30,8 @@ class Treatment:
 class Repair:
     """What was done about missing cells and outliers."""
 
-    filled_at: FilledAt
+    #: None once the view has been weighed, and its rank is to be chosen afresh.
+    filled_at: FilledAt | None
     missing_share: float
     #: Rows of (sample, feature, residual in robust standard deviations); None without --robust.
     outliers: Array | None = None
@@ -49,6 +51,11 @@ class Member:
     #: Its numbers times this are in the view's own units. It is 1 unless those would overflow when squared.
     unit: float
     fingerprint: Fingerprint
+    n_features: int
+    #: How many of them are not copies of others.
+    distinct_features: int
+    #: Norm of the error that storing the values as doubles has already made.
+    rounding: float = 0
     features: Sequence[str] = ()
     recipe: Recipe = field(default_factory=Recipe)
     left_out: Sequence[LeftOut] = ()
@@ -57,10 +64,24 @@ class Member:
     wild_samples: Sequence[str] = ()
     repair: Repair | None = None
 
+    def weighed_by(self, weights: Array) -> Self:
+        """The rank that was found while filling gaps counted each poor sample as a component, so it is dropped."""
+        repair = self.repair and replace(self.repair, filled_at=None)
+        return replace(self, repair=repair, rounding=self.rounding * float(weights.mean()) ** 0.5)
+
     @property
     def cells(self) -> int:
         """About how many values a pass over it reads."""
         return 0
+
+    @property
+    def sum_of_squares(self) -> float:
+        raise NotImplementedError
+
+    @property
+    def observed_by_sample(self) -> Array | None:
+        """Each sample's share of cells that were not filled; None if that is all, or is unknown."""
+        return None
 
     @property
     def observed_share(self) -> float:
@@ -76,6 +97,12 @@ class Presummarised(Member):
     """A view whose stage 1 was done where its data is."""
 
     summary: ViewSummary
+    #: Whether its samples' noise was measured there, whatever came of it.
+    weighed: bool
+
+    @property
+    def sum_of_squares(self) -> float:
+        return self.summary.sum_of_squares
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,9 +118,8 @@ class Prepared(Member):
     counts: Array
     #: Each feature's prepared mean: the first guess at a missing cell.
     means: Array
-    #: Norm of the error that storing the values as doubles has already made.
-    rounding: float
-    distinct_features: int
+    #: Each sample's share of cells that are not missing.
+    observed: Array
     #: The samples' Gram matrix, where the first pass could make it.
     gram: Array | None = None
     #: Why the values look like counts that nobody has logged, if they do.
@@ -104,6 +130,16 @@ class Prepared(Member):
     @property
     def cells(self) -> int:
         return self.matrix.cells
+
+    @property
+    def sum_of_squares(self) -> float:
+        return float(self.squares.sum())
+
+    @property
+    def observed_by_sample(self) -> Array | None:
+        if self.repair is None:
+            return None
+        return self.observed - (0 if self.repair.outlier_shares is None else self.repair.outlier_shares)
 
     @property
     def missing_cells(self) -> int:

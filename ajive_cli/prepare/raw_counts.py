@@ -22,7 +22,8 @@ def raw_count_symptom(seen: Survey, features: Sequence[str]) -> str | None:
     if seen.lowest < -0.01 * seen.highest or seen.highest <= _LARGEST_TAME_VALUE:
         return None
     varying = np.flatnonzero(~seen.moments.constant & (seen.moments.mean > 0))
-    if len(varying) < _LEAST_FEATURES:
+    # One wild value can dwarf the negative ones, but not make most features' means positive.
+    if len(varying) < max(_LEAST_FEATURES, 0.9 * (~seen.moments.constant).sum()):
         return None
     squares, mean = seen.moments.squares[varying], seen.moments.mean[varying]
     few = max(2, round(_FEW * len(varying)))

@@ -16,7 +16,7 @@ def prepare_stored(
     view: SummaryInput, order: Array, space: SampleSpace, samples: Sequence[str], values: ValueOptions
 ) -> Presummarised:
     """`order` has the summary's row for each of `samples`."""
-    made = view.provenance
+    made, summary, weights = view.provenance, view.summary, view.summary.space.weights
     if len(samples) != view.shape[0]:
         raise DataError(
             f"{view.place} summarises {view.shape[0]:,} samples, but {len(samples):,} are matched "
@@ -31,8 +31,13 @@ def prepare_stored(
         treatment=Treatment(made.center, made.scale, made.transform, made.top_features),
         unit=made.unit,
         fingerprint=made.fingerprint,
-        repair=Repair(made.filled_at, made.missing_share) if made.filled_at else None,
-        summary=replace(view.summary, basis=view.summary.basis[order], space=space),
+        repair=Repair(made.filled_at, made.missing_share) if made.missing_share or made.filled_at else None,
+        n_features=summary.n_features,
+        distinct_features=summary.capacity,
+        summary=replace(
+            summary, basis=summary.basis[order], space=space.with_weights(None if weights is None else weights[order])
+        ),
+        weighed=made.weights == "auto",
     )
 
 
@@ -40,6 +45,8 @@ def _check_options(view: SummaryInput, values: ValueOptions) -> None:
     """Options on the values cannot reach into a summary, so any that are given must be the ones it was made with."""
     asked: dict[str, object] = {"center": values.center}
     asked |= {name: True for name in ("scale", "robust") if getattr(values, name)}
+    if view.summary.space.weights is not None:
+        asked["weights"] = values.weights
     for name in ("transform", "top_features"):
         given = getattr(values, name) or {}
         if (value := given.get(view.name, given.get(EVERY_VIEW))) is not None:

@@ -70,6 +70,8 @@ def prepare_values(
         counts=moments.count,
         means=(moments.mean - step.centre) / step.scale,
         rounding=float(10 * EPSILON * np.sqrt((moments.raw_squares / step.scale**2).sum())),
+        n_features=len(kept),
+        observed=1 - seen.gaps / len(features),
         distinct_features=_distinct(moments),
         gram=seen.gram if all(entry.cause == Omission.CONSTANT for entry in dropped) else None,
         raw_counts=raw_count_symptom(seen, features) if suspect else None,

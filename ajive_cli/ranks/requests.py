@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from ajive_cli.errors import DataError, UsageError
 from ajive_cli.model.record import Rank, RankReason
 from ajive_cli.model.summary import FilledAt, ViewSummary
+from ajive_cli.options.choices import RANK_RULES
 from ajive_cli.options.groups import RankOptions, flag_of
 from ajive_cli.ranks.signal.scree import Scree
 
@@ -24,7 +25,7 @@ class Request:
         """`filled_at` has what a rule chose while the view's gaps were filled, which holds if it is this rule."""
         if self.signal is not None:
             return Rank(self.signal, RankReason.GIVEN)
-        if filled_at and filled_at.rule == options.rank_rule:
+        if filled_at and RANK_RULES[filled_at.rule] == RANK_RULES[options.rank_rule]:
             chosen = replace(filled_at.rank, value=min(filled_at.rank.value, len(scree.values)))
         else:
             chosen = scree.rank(options.rank_rule)

@@ -38,6 +38,7 @@ _VIEW_ARRAYS = {
     "outlier_limits": 1,
     "loading_errors": 1,
     "variance_errors": 1,
+    "sample_weights": 2,
 }
 #: What the recipes' steps learnt lies under ``views`` too. These are there even if no step learnt them.
 _USUAL_RECIPE_ARRAYS = ("centre", "scale", "transform_weights")
@@ -87,7 +88,7 @@ def _read_version_2(file: h5py.File) -> Result:
 
 
 def _read(file: h5py.File, version: int, diagnostics: Mapping[str, Any], recipes: Mapping[str, Any]) -> Result:
-    """An array that came after `version` takes its default in `ViewResult`."""
+    """An array that came after `version` takes its default in `ViewResult`, or the one given here."""
     labels = iter(own_files.read_labels(file, "views/features/values"))
     features = [list(islice(labels, count)) for count in file["views/features/shapes"][:, 0].tolist()]
     arrays = {name: _read_ragged(file[f"views/{name}"]) for name, since in _VIEW_ARRAYS.items() if since <= version}
@@ -96,6 +97,7 @@ def _read(file: h5py.File, version: int, diagnostics: Mapping[str, Any], recipes
     for place, name in enumerate(own_files.read_labels(file, "views/names")):
         recipe = StoredRecipe(recipes["steps"][place], {key: each[place] for key, each in learnt.items()})
         own = {key: each[place] for key, each in arrays.items()}
+        own.setdefault("sample_weights", np.ones(len(own["rows"])))
         views[name] = ViewResult(name=name, features=features[place], recipe=recipe, **own)
     return Result(
         samples=own_files.read_labels(file, "samples"),

@@ -31,6 +31,8 @@ def write_summary(path: Path, stored: SummaryInput) -> None:
     }
     with own_files.created(path, own_files.SUMMARY, VERSION) as file:
         file["basis"], file["spectrum"] = summary.basis, summary.spectrum
+        if summary.space.weights is not None:
+            file["sample_weights"] = summary.space.weights
         if stored.samples is not None:
             own_files.write_labels(file, "samples", stored.samples)
         own_files.write_json(file, "about", to_json(about))
@@ -50,6 +52,7 @@ def read_summary(path: str) -> SummaryInput:
 def _read(path: str, file: h5py.File, about: Mapping[str, Any]) -> SummaryInput:
     basis, provenance = file["basis"][()], from_json(Provenance, about["provenance"])
     space = SampleSpace.of(len(basis), about["centred"])
+    space = space.with_weights(file["sample_weights"][()] if "sample_weights" in file else None)
     return SummaryInput(
         name=about["name"],
         samples=own_files.read_labels(file, "samples") if "samples" in file else None,

@@ -27,7 +27,11 @@ def upgraded_diagnostics(old: Json) -> Json:
     implied = not options["partial"] and any(None not in pair for pair in asked)
     joint_given = options["r"] is not None or implied
     views = [_upgraded_view(view, old, *pair, joint_given) for view, pair in zip(old["views"], asked, strict=True)]
-    return old | {"joint_rank_reason": "given" if joint_given else "rule", "views": views}
+    return old | {
+        "joint_rank_reason": "given" if joint_given else "rule",
+        "views": views,
+        "options": options | {"weights": "none"},
+    }
 
 
 def recipe_steps(old: Json) -> list[list[str]]:

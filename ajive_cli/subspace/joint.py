@@ -41,11 +41,11 @@ def directions(
     coverage = signals.coverage(shares)[:, None]
     for stack, share in zip(signals, shares, strict=True):
         blocks.append(stack.space.embedded(np.sqrt(share.sum()) * stack.common.whitened_nuisance, n))
-    inverse_root = np.divide(1, np.sqrt(coverage), out=np.zeros((n, 1)), where=coverage > 0)
+    scaling = np.divide(1, np.sqrt(coverage), out=np.zeros((n, 1)), where=coverage > 0)
     nuisance = column_space(np.sqrt(coverage) * signals.space.whitened_nuisance)
-    vectors, values = left_singular(outside(np.hstack(blocks) * inverse_root, nuisance), exact=1, keep=width)
+    vectors, values = left_singular(outside(np.hstack(blocks) * scaling, nuisance), exact=1, keep=width)
     spectrum = sum(share.sum() for share in shares) * values[:width] ** 2
-    return Directions(unit_columns(vectors * inverse_root), spectrum)
+    return Directions(unit_columns(vectors * scaling), spectrum)
 
 
 def as_scores(vectors: Array, signals: Signals) -> Array:

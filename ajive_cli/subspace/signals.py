@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ajive_cli.linalg.dense import orthonormal, unit_columns
+from ajive_cli.linalg.dense import inverse_root, orthonormal, unit_columns
 from ajive_cli.linalg.matrix import SAMPLES, Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.space import SampleSpace
@@ -59,10 +59,9 @@ class Stack:
 
     @cached_property
     def _straightening(self) -> Array:
-        """Makes the converted singular vectors orthonormal again, and turns each as little as possible."""
+        """Makes the converted singular vectors orthonormal again."""
         converted = self.from_own(self.basis[..., : self.rank])
-        squares, axes = np.linalg.eigh(converted.mT @ converted)
-        return axes / np.sqrt(squares)[..., None, :] @ axes.mT
+        return inverse_root(converted.mT @ converted)
 
     @property
     def residual(self) -> Array:

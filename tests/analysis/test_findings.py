@@ -78,7 +78,9 @@ def test_feature_p_values_are_valid_and_find_planted_features(trials, d, null_sd
 def test_features_table(mice):
     ajive("features", mice, "-o", "features.csv")
     found = read_table("features.csv")
-    assert list(found.columns) == ["view", "feature", "component", "loading", "p", "q"] and len(found) == 141 * 4
+    assert list(found.columns) == ["view", "feature", "component", "loading", "p", "q"] and len(found) == sum(
+        view.loadings.size for view in ajive_cli.load(mice).views.values()
+    )
     own = found.query("view == 'lipid' and component == 'joint2'")
     assert list(own.loading) == list(read_matrix(mice / "views/lipid/joint_loadings.csv").joint2)
     assert np.allclose(own.q, stats.false_discovery_control(own.p))

@@ -1,12 +1,16 @@
 """The statistical studies at full size: `python tests/benchmarks/accuracy.py`."""
 
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+import nuisances
 import studies
+
+import ajive_cli
 
 
 def row(name, value, target):
@@ -15,11 +19,28 @@ def row(name, value, target):
 
 def joint_ranks():
     overall, positive, orthogonal = studies.joint_rank_grid(5)
-    row("joint rank right, no options", f"{overall:.1%}", "88%")
-    row("the same, r > 0", f"{positive:.1%}", "95%")
-    row("the same, orthogonal individual parts", f"{orthogonal:.1%}", "95%")
+    row("joint rank right, no options", f"{overall:.1%}", "90%")
+    row("the same, r > 0", f"{positive:.1%}", "99%")
+    row("the same, orthogonal individual parts", f"{orthogonal:.1%}", "99%")
     row("joint rank right, `strict`", f"{studies.joint_rank_grid(5, 'strict')[0]:.1%}", "95%")
     row("joint rank right, `wedin`", f"{studies.joint_rank_grid(5, 'wedin')[0]:.1%}", "")
+
+
+def under_nuisances():
+    for name in nuisances.NUISANCES:
+        invented, right = (
+            (nuisances.joint_ranks(name, 0, 20) > 0).mean(),
+            (nuisances.joint_ranks(name, 2, 20) == 2).mean(),
+        )
+        exempt = name in ("Cauchy noise", "triplicates")
+        row(
+            f"{name}: a component invented, rank 2 right", f"{invented:.0%}, {right:.0%}", "5%" if exempt else "5%, 90%"
+        )
+    row(
+        "error over unweighted AJIVE's, sample noise lognormal (0.6)",
+        f"{nuisances.weighted_error_ratio(10):.2f}",
+        "0.5",
+    )
 
 
 def refined():
@@ -68,6 +89,7 @@ def findings():
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", ajive_cli.Notice)
     print("| measure | result | target |\n|---|---|---|")
-    for study in (joint_ranks, refined, cohorts, findings):
+    for study in (joint_ranks, under_nuisances, refined, cohorts, findings):
         study()

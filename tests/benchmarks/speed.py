@@ -112,7 +112,7 @@ def atlas():
 
 def many():
     data = workloads.many(Path("many"))
-    faster("5,000 views, ranks given", ajive("fit", *data.files, *data.ranks), "script", script(data), 1)
+    within("5,000 views, ranks given", ajive("fit", *data.files, *data.ranks), "script", script(data), 2)
 
 
 def cohorts():

@@ -18,6 +18,7 @@ from support import (
     AJIVE,
     MICE,
     NUTRIMOUSE,
+    PLAIN,
     ROOT,
     TIME_LIMIT,
     ajive,
@@ -59,7 +60,8 @@ def test_every_command_has_help_and_refuses_what_it_does_not_know(command):
 def test_the_folder_and_the_streams():
     done = ajive("fit", *MICE)
     assert done.stderr == "" and "\x1b" not in done.stdout
-    top = ["diagnostics.json", "joint_scores.csv", "principal_angles.csv", "result.h5", "variance_explained.csv"]
+    top = ["components.csv", "diagnostics.json", "joint_scores.csv", "principal_angles.csv", "result.h5"]
+    top += ["sample_weights.csv", "variance_explained.csv"]
     assert sorted(map(str, contents("ajive_out"))) == [
         *top,
         *(f"views/{v}/{table}" for v in ("gene", "lipid") for table in TABLES),
@@ -79,7 +81,7 @@ def test_progress_is_shown_on_a_terminal():
     run = subprocess.Popen(
         [*AJIVE, "fit", *MICE], stdout=subprocess.PIPE, stderr=theirs, env=os.environ | {"TERM": "xterm"}
     )
-    assert b"joint rank 2" in run.communicate(timeout=TIME_LIMIT)[0]
+    assert b"joint rank 4" in run.communicate(timeout=TIME_LIMIT)[0]
     assert "━".encode() in os.read(ours, 100_000)
 
 
@@ -135,7 +137,7 @@ def test_force_replaces_only_ajives_files(own_folder):
 def test_the_current_folder_and_a_link_can_be_the_output():
     here = Path().stat().st_ino
     ajive("fit", *MICE, "-o", ".")
-    assert Path().stat().st_ino == here and not list(Path().glob(".*")) and ajive_cli.load(".").joint_rank == 2
+    assert Path().stat().st_ino == here and not list(Path().glob(".*")) and ajive_cli.load(".").joint_rank == 4
     Path("real").mkdir()
     Path("link").symlink_to("real")
     for _ in range(2):
@@ -243,12 +245,12 @@ def test_a_saved_result_loads_whole():
 
 
 def test_files_of_format_version_1_still_open():
-    fresh, stored = ajive_cli.fit(MICE), ajive_cli.load(RELEASED / "result_v1.h5")
+    fresh, stored = ajive_cli.fit(MICE, **PLAIN), ajive_cli.load(RELEASED / "result_v1.h5")
     assert distance_between(stored, fresh) < 1e-8
     assert np.allclose(read_matrix(ajive("project", RELEASED / "result_v1.h5", *MICE).stdout), stored.joint_scores)
     assert ajive_cli.features(stored, MICE).p.notna().all()
     assert ajive_cli.report(stored).stat().st_size and ajive_cli.export(stored).stat().st_size
-    assert distance_between(ajive_cli.fit([RELEASED / "summary_v1.h5", MICE[1]]), fresh) < 1e-8
+    assert distance_between(ajive_cli.fit([RELEASED / "summary_v1.h5", MICE[1]], **PLAIN), fresh) < 1e-8
 
 
 @pytest.mark.parametrize(("name", "command"), [("result_v1.h5", ["report"]), ("summary_v1.h5", ["fit", MICE[1]])])

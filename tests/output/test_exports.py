@@ -45,7 +45,7 @@ def test_the_report_is_whole_and_offline(mice):
     page = Page("page.html")
     assert all(link.startswith("data:") for link in page.links)
     assert len(page.pictures) == len(list(Path("figures").glob("*.svg"))) == 7
-    for words in ("share 2 components", "genotype", "ScreeNOT", "CYP3A11", "ajive fit gene="):
+    for words in ("share 4 components", "Held-out agreement", "genotype", "ScreeNOT", "CYP3A11", "ajive fit gene="):
         assert words in page.text
     assert "no such column" in refusal(
         "report", mice, "--annotations", NUTRIMOUSE / "samples.csv", "--color-by", "x", "-o", "p"
@@ -76,7 +76,7 @@ def test_chromium_opens_the_report_without_an_error(mice):
     options += ["--no-sandbox"] * (os.geteuid() == 0)
     address = Path("page.html").resolve().as_uri()
     done = subprocess.run(["chromium", *options, "--dump-dom", address], capture_output=True, text=True, timeout=120)
-    assert "share 2 components" in done.stdout and "CONSOLE" not in done.stderr
+    assert "share 4 components" in done.stdout and "CONSOLE" not in done.stderr
 
 
 def test_labels_stay_text():
@@ -154,7 +154,7 @@ def test_multiqc_renders_the_section(mice):
     pytest.importorskip("multiqc")
     ajive("export", mice, "--format", "multiqc")
     subprocess.run([sys.executable, "-m", "multiqc", "--no-version-check", "--no-ai", "--strict", "."], check=True)
-    assert "share 2 components" in Path("multiqc_report.html").read_text(encoding="utf-8")
+    assert "share 4 components" in Path("multiqc_report.html").read_text(encoding="utf-8")
     assert "lipid" in Path("multiqc_data/multiqc_data.json").read_text(encoding="utf-8")
 
 
@@ -162,7 +162,7 @@ def test_scanpy_plots_the_export(mice):
     scanpy = pytest.importorskip("scanpy")
     data = scanpy.read_h5ad(ajive_cli.export(mice, format="h5ad", annotations=NUTRIMOUSE / "samples.csv"))
     axes = scanpy.pl.embedding(data, "ajive", color="genotype", show=False)
-    assert np.allclose(axes.collections[0].get_offsets(), read_matrix(mice / "joint_scores.csv"))
+    assert np.allclose(axes.collections[0].get_offsets(), read_matrix(mice / "joint_scores.csv").iloc[:, :2])
 
 
 def test_no_command_writes_over_an_input():

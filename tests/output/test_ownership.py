@@ -69,7 +69,9 @@ def test_an_export_that_the_user_has_saved_again_is_theirs(mice, name):
 
 
 def as_version_1(folder):
-    """Version 1 wrote the same tables, and no list of them."""
+    """Version 1 wrote fewer tables, and no list of them."""
+    for table in ("components.csv", "sample_weights.csv"):
+        Path(folder, table).unlink()
     shutil.copy(ROOT / "tests" / "released" / "result_v1.h5", f"{folder}/result.h5")
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from models import direct_ajive, distance, distance_between, distance_from_direct, frame, frames, model
 from scipy.linalg import subspace_angles
-from support import ajive, contents, fit_json, read_matrix, read_table, save_all
+from support import PLAIN, ajive, contents, fit_json, read_matrix, read_table, save_all
 
 import ajive_cli
 
@@ -41,7 +41,7 @@ def test_noiseless_views_get_their_numerical_rank(shape):
 @pytest.mark.parametrize("seed", range(4))
 def test_individual_ranks_count_what_is_left_above_the_threshold(seed):
     views = [view - view.mean(axis=0) for view in model(seed, 340, (500, 60), own=(5, 4), strength=0.6)[0]]
-    result = ajive_cli.fit(views, r=3)
+    result = ajive_cli.fit(views, r=3, **PLAIN)
     for view, entry, part in zip(views, result.diagnostics["views"], result.views.values(), strict=True):
         threshold = np.linalg.svd(view, compute_uv=False)[entry["signal_rank"] - 1 :][:2].mean()
         left, values, _ = np.linalg.svd(view - result.joint_scores @ (result.joint_scores.T @ view))
@@ -124,7 +124,7 @@ def test_extreme_units(power, options):
 
 def test_identical_views_share_everything():
     view = model(6)[0][0]
-    result = ajive_cli.fit([view, view])
+    result = ajive_cli.fit([view, view], rank_rule="screenot")
     assert result.joint_rank == 4
     assert distance(result.joint_scores, np.linalg.svd(view - view.mean(axis=0))[0][:, :4]) < 1e-8
     assert result.principal_angles[:, 3].max() < 1e-9

@@ -13,8 +13,9 @@ OPTIONS = {
     "signal_ranks": [0, 1, 3],
     "method": ["refined", "stacked", "jive"],
     "samples": ["all"],
-    "rank_rule": ["elbow", "permutation", "gavish-donoho"],
-    "joint_rule": ["wedin", "strict", "permutation"],
+    "weights": ["none"],
+    "rank_rule": ["screenot", "elbow", "permutation", "gavish-donoho"],
+    "joint_rule": ["calibrated", "wedin", "strict", "permutation"],
     "bootstrap": [10],
     "center": [False],
     **{name: [True] for name in ("partial", "robust", "scale")},
@@ -35,6 +36,12 @@ def odd_view(rng, shared):
     ]
     table = labelled(forms[rng.integers(len(forms))])
     return table.sample(n - 2, random_state=rng) if n > 5 and rng.random() < 0.25 else table
+
+
+def is_noiseless(view):
+    """Whether four features have a rank of 3 over the samples that have them all."""
+    block = view.iloc[:, :4].dropna().to_numpy(float)
+    return np.linalg.matrix_rank(block, rtol=1e-6) < 4 <= min(block.shape)
 
 
 def is_right_to_refuse(message, views, options):
@@ -58,7 +65,7 @@ def is_right_to_refuse(message, views, options):
         "no feature varies": any((table.nunique() <= 1).all() for table in tables),
         "a fit needs at least 3": fewest < 3,
         "--bootstrap: ": "bootstrap" in options and fewest <= 12,
-        "--robust would distrust": "robust" in options and fewest <= 12,
+        "--robust would distrust": "robust" in options and (fewest <= 8 or any(map(is_noiseless, views))),
         "overlap too little": "samples" in options and fewest <= 12,
     }
     return any(words in message and holds for words, holds in faults.items())

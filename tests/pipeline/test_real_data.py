@@ -5,7 +5,18 @@ import shlex
 
 import numpy as np
 import pytest
-from support import MICE, PUBLIC_DATA, ajive, fit_json, needs_public_data, read_matrix, read_table, refusal
+from support import (
+    MICE,
+    PLAIN,
+    PLAIN_FLAGS,
+    PUBLIC_DATA,
+    ajive,
+    fit_json,
+    needs_public_data,
+    read_matrix,
+    read_table,
+    refusal,
+)
 
 import ajive_cli
 
@@ -39,21 +50,22 @@ def public(*values):
     ],
 )
 def test_mvlearn_and_direct_svd_values(paths, signal, individual, cutoffs, spectrum, angles, theta):
-    record = fit_json(*paths, "--signal-ranks", signal, "--joint-rule", "wedin")
+    record = fit_json(*paths, "--signal-ranks", signal, "--joint-rule", "wedin", "--weights", "none")
     assert record["joint_rank"] == (3 if paths is BRCA else 2)
     assert [view["individual_rank"] for view in record["views"]] == individual
     assert list(record["thresholds"].values()) == pytest.approx(cutoffs, abs=0.02)
-    record = fit_json(*paths, "--signal-ranks", signal, "--r", record["joint_rank"])
+    record = fit_json(*paths, "--signal-ranks", signal, "--r", record["joint_rank"], "--weights", "none")
     assert record["joint_spectrum"][:3] == pytest.approx(spectrum, abs=1e-5)
     assert list(read_table("ajive_out/principal_angles.csv").degrees[: len(angles)]) == pytest.approx(angles, abs=1e-3)
     assert record["theta"] == pytest.approx(theta, abs=1e-5)
 
 
 @needs_public_data
-def test_breast_tumours_with_no_options():
-    record = fit_json(*BRCA)
+def test_breast_tumours():
+    record = fit_json(*BRCA, *PLAIN_FLAGS)
     assert [view["signal_rank"] for view in record["views"]] == [17, 12, 16, 12]
     assert 2 <= record["joint_rank"] <= 5 and record["error"]["views_disagree"]
+    assert fit_json(*BRCA)["components"][0]["agreement"] > 0.85
     first = read_matrix("ajive_out/joint_scores.csv").joint1
     clusters = read_matrix(PUBLIC_DATA / "brca348" / "samples.csv").bcc_cluster
     assert first.groupby(clusters).transform("mean").var() / first.var() >= 0.7
@@ -125,7 +137,7 @@ def test_mortality_says_that_its_orientation_was_a_default():
 
 @needs_public_data
 def test_no_partly_shared_component_is_found_twice_or_depends_on_the_order_of_views():
-    first, second = (ajive_cli.fit(paths, partial=True) for paths in (BRCA, BRCA[::-1]))
+    first, second = (ajive_cli.fit(paths, partial=True, **PLAIN) for paths in (BRCA, BRCA[::-1]))
     for name in first.views:
         assert np.linalg.cond(first.scores_of(name)) < 3
     found = [{frozenset(part["views"]): part["rank"] for part in fit.diagnostics["partial"]} for fit in (first, second)]

@@ -15,6 +15,7 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, svds
 from support import (
     AJIVE,
+    PLAIN,
     TIME_LIMIT,
     ajive,
     contents,
@@ -57,7 +58,8 @@ def large(request):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_files_in_any_layout_stream_to_the_direct_answer(large, layout):
     (views, tables), (suffix, options) = large, LAYOUTS[layout]
-    result = fitted(*save_all(tables, suffix, **options), "--r", 2, "--individual-ranks", "2,3", "--memory", "300MB")
+    ranks = ["--r", 2, "--individual-ranks", "2,3", "--weights", "none"]
+    result = fitted(*save_all(tables, suffix, **options), *ranks, "--memory", "300MB")
     assert distance_from_direct(result, views) < 1e-8
     assert np.allclose(result.views["a"].loadings, (views[0] - views[0].mean(axis=0)).T @ result.scores_of("a"))
 
@@ -96,16 +98,16 @@ def arpack(matrix, count, without):
 def test_the_iterative_route_agrees_with_arpack(cells, form):
     rna, protein = (cells[0].T.tocsr(), cells[1][:2700]) if form == "transposed" else cells
     given = rna.toarray() if form == "dense" else rna.tocsc() if form == "csc" else rna
-    result = ajive_cli.fit([given, protein], r=2, individual_ranks=(3, 2))
+    result = ajive_cli.fit([given, protein], r=2, individual_ranks=(3, 2), weights="none")
     part = result.views["view1"]
     assert distance(part.signal_basis, arpack(rna, 5, np.zeros((len(protein), 0)))) < 1e-6
     assert distance(part.individual_scores, arpack(rna, 3, result.joint_scores)) < 1e-6
 
 
 def test_ranks_from_the_estimated_spectrum_are_those_from_the_whole_one(cells, monkeypatch):
-    estimated = ajive_cli.fit(cells)
+    estimated = ajive_cli.fit(cells, **PLAIN)
     monkeypatch.setattr("ajive_cli.linalg.decompose._LONGEST_SHORT_SIDE", 3000)
-    exact = ajive_cli.fit(cells)
+    exact = ajive_cli.fit(cells, **PLAIN)
     assert distance_between(estimated, exact) < 1e-6
     assert estimated.diagnostics["thresholds"] == pytest.approx(exact.diagnostics["thresholds"], abs=0.01)
     assert estimated.diagnostics["error"]["estimate"] == pytest.approx(exact.diagnostics["error"]["estimate"], rel=0.02)

@@ -84,7 +84,7 @@ def test_every_candidate_must_be_signal_in_every_view():
 
 def test_joint_rank_on_the_grid_of_model_data():
     overall, positive, orthogonal = studies.joint_rank_grid(1)
-    assert overall >= 0.88 and positive >= 0.95 and orthogonal >= 0.95
+    assert overall >= 0.9 and positive >= 0.99 and orthogonal >= 0.99
     assert studies.joint_rank_grid(1, "strict")[0] >= 0.95
 
 
@@ -133,14 +133,14 @@ def test_impossible_ranks_are_refused(options, status, words):
 
 def test_ranks_command_agrees_with_fit(mice):
     record = strict_json(ajive("ranks", *MICE, "--json").stdout)
-    assert record["joint_rank"] == ajive_cli.load(mice).joint_rank == 2
+    assert record["joint_rank"] == ajive_cli.load(mice).joint_rank == 4
     for row in record["joint_ranks"]:
         for rule, rank in row["joint_rank"].items():
             assert ajive_cli.fit(MICE, signal_ranks=row["signal_ranks"], joint_rule=rule).joint_rank == rank
     for rule in RANK_RULES:
         assert signal_ranks(ajive_cli.fit(MICE, rank_rule=rule)) == [view["rules"][rule] for view in record["views"]]
     shown = ajive("ranks", *MICE).stdout
-    assert "█" in shown and "signal ranks 4,4 and joint rank 2" in shown
+    assert "█" in shown and "signal ranks 9,6 and joint rank 4" in shown
 
 
 @pytest.mark.parametrize("widths", [(8, 6), (7, 200), (200, 150, 8)])

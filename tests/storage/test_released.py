@@ -12,7 +12,7 @@ import h5py
 import mudata
 import numpy as np
 import pytest
-from support import ROOT, ajive, fit_json, read_matrix, read_table
+from support import PLAIN_FLAGS, ROOT, ajive, fit_json, read_matrix, read_table
 
 import ajive_cli
 
@@ -77,6 +77,6 @@ def test_exports_and_report(name):
 
 
 def test_summaries_fit():
-    fit_json(*(OLD / f"summary_{view}.h5" for view in "abc"), "--samples", "all", "--partial")
+    fit_json(*(OLD / f"summary_{view}.h5" for view in "abc"), "--samples", "all", "--partial", *PLAIN_FLAGS)
     same(read_matrix("ajive_out/joint_scores.csv"), "summaries/joint_scores")
     same(read_matrix("ajive_out/partial_scores.csv"), "summaries/partial_scores")

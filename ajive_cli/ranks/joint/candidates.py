@@ -12,11 +12,15 @@ import numpy as np
 
 from ajive_cli.linalg.source import Array
 from ajive_cli.ranks.joint import cutoffs
+from ajive_cli.ranks.joint.overlap import sequential_p
+from ajive_cli.ranks.signal.width import ends_at_gap
 from ajive_cli.subspace.joint import Directions, directions
 from ajive_cli.subspace.signals import Signals, Stack
 
 #: K − λ, for each view, that rounding alone can cause.
 ROUNDING = 1e-12
+#: Among many views of the paper's model, chance blurs the gap of a few.
+_VIEWS_PER_EXCEPTION = 8
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Candidates:
     #: Their score bases, or what is left of those after more widely shared components are taken out.
     bases: Sequence[Array]
     seed: int
+    #: How many components were taken out.
+    taken: int = 0
 
     @classmethod
     def of(cls, signals: Signals, seed: int) -> "Candidates":
@@ -44,6 +50,29 @@ class Candidates:
     def spectrum(self) -> Array:
         """The candidates' part of the joint spectrum."""
         return self.directions.spectrum[: self.count]
+
+    @property
+    def vectors(self) -> Array:
+        return self.directions.vectors[:, : self.count]
+
+    @cached_property
+    def p(self) -> Array:
+        """Against chance, for the sharing that is left when the earlier candidates are removed."""
+        return sequential_p(self.signals, self.bases, self.vectors, self.taken)
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        """Whether the views' signals end at gaps, as the paper's model and Wedin's bound presume."""
+        if self.narrow_views == self.signals.n_views:
+            return bool(self.above(self.signals.n_views).any())
+        spectra = ((values[: stack.space.freedom], stack.rank) for stack in self.signals for values in stack.spectrum)
+        without = sum(not ends_at_gap(values, rank) for values, rank in spectra)
+        return without <= self.signals.n_views // _VIEWS_PER_EXCEPTION
+
+    @property
+    def largest_unit_shares(self) -> Array:
+        """Of each candidate's sum of squares, under the samples' weights."""
+        return self.signals.space.unit_sums(self.vectors**2).max(axis=0)
 
     def above(self, cutoff: float) -> Array:
         return self.spectrum > cutoff - ROUNDING * self.signals.n_views
@@ -67,8 +96,7 @@ class Candidates:
     @cached_property
     def faint(self) -> list[Array]:
         """For each stack, views × candidates: whether ‖A_kᵀu‖ falls short of the view's threshold."""
-        vectors = self.directions.vectors[:, : self.count]
-        return [stack.strength(vectors) < stack.threshold[:, None] for stack in self.signals]
+        return [stack.strength(self.vectors) < stack.threshold[:, None] for stack in self.signals]
 
     @property
     def in_every_view(self) -> Array:

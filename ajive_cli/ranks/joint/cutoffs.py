@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ajive_cli.linalg.dense import side_by_side
+from ajive_cli.linalg.dense import orthonormal, side_by_side
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.space import SampleSpace
 from ajive_cli.runtime import workers
 from ajive_cli.subspace.joint import directions
 from ajive_cli.subspace.signals import Signals, Stack
@@ -40,7 +41,7 @@ def random_direction_cutoff(
     ranks: Counter[int] = Counter()
     for basis in bases:
         ranks[basis.shape[2]] += len(basis)
-    width, dimension = sum(rank * count for rank, count in ranks.items()), signals.stacks[0].space.dimension
+    width, dimension = sum(rank * count for rank, count in ranks.items()), max(_even_freedom(signals.space), *ranks)
     rows = min(width, dimension)
 
     def draw(count: int, rng: np.random.Generator) -> Array:
@@ -58,16 +59,32 @@ def shuffle_cutoff(signals: Signals, bases: Sequence[Array], spectrum: Array, rn
     """95th percentile of the top of the joint spectrum when each view's samples are shuffled."""
 
     def top(rng: np.random.Generator) -> float:
-        orders = [rng.permuted(np.indices(basis.shape[:2])[1], axis=1) for basis in bases]
-        shuffled = [np.take_along_axis(b, order[..., None], axis=1) for b, order in zip(bases, orders, strict=True)]
-        if not signals.space.centred:  # A shuffle leaves the views' means aligned; random signs do not.
-            shuffled = [basis * rng.choice([-1, 1], (*basis.shape[:2], 1)) for basis in shuffled]
+        shuffled = [_shuffled(stack.common, basis, rng) for stack, basis in zip(signals, bases, strict=True)]
         return float(directions(signals, shuffled).spectrum[0])
 
     cost = sum(side_by_side(basis).size + _OVERHEAD * len(basis) for basis in bases)
     return _percentile(
         lambda count, rng: np.array([top(rng) for _ in range(count)]), 95, spectrum, 16 * cost, rng, fewest=19
     )
+
+
+def _even_freedom(space: SampleSpace) -> int:
+    """Uneven weights put the signal on fewer samples: Kish's effective number of them."""
+    if space.weights is None:
+        return space.freedom
+    weights = space.unit_sums(space.weights)
+    return round(space.freedom * weights.mean() ** 2 / (weights**2).mean())
+
+
+def _shuffled(space: SampleSpace, bases: Array, rng: np.random.Generator) -> Array:
+    """A stack's bases, with nothing left of their pairing with other views. Samples keep their weights and units."""
+    if space.units is None:
+        order = rng.permuted(np.indices(bases.shape[:2])[1], axis=1)
+        bases = space.weighed(np.take_along_axis(space.weighed(bases, -0.5), order[..., None], axis=1))
+    if space.units is not None or not space.centred:  # A shuffle leaves the views' means aligned; random signs do not.
+        signs = rng.choice([-1, 1], (len(bases), space.n_units, 1))
+        bases = bases * (signs if space.units is None else signs[:, space.units])
+    return bases if space.weights is None and space.units is None else orthonormal(space.project(bases))
 
 
 def _percentile(

@@ -82,7 +82,7 @@ def _subset_candidates(
 ) -> Candidates:
     wider = np.hstack([joint, *(part.scores for part in found if set(subset) < set(part.views))])
     members = replace(signals, stacks=[views[index] for index in subset])
-    return Candidates(members, [_reduced(stack, wider) for stack in members], seed)
+    return Candidates(members, [_reduced(stack, wider) for stack in members], seed, wider.shape[1])
 
 
 def _shared(subset: Subset, candidates: Candidates, kept: Array) -> Shared:

@@ -5,7 +5,12 @@ import numpy as np
 from ajive_cli.linalg.source import Array
 from ajive_cli.options.choices import JOINT_RULES, implementation
 from ajive_cli.ranks.joint.candidates import Candidates
+from ajive_cli.ranks.joint.overlap import weakest_holds
 
+#: The first test says whether there is anything at all, and the signal ranks were chosen with the same overlap in view.
+_FIRST_LEVEL, _LATER_LEVEL = 0.01, 0.05
+#: Standard normal scores: up to the first a view has no part in a candidate, and from the second it surely has.
+_HOLD_RANGE = (0.5, 3)
 _STRICT_DISAGREEMENT = 2
 _CALIBRATED_FACTOR = 3
 #: b_k² for a view whose every feature is signal: 30°. Taking its noise for 0 would let it share nothing.
@@ -16,6 +21,29 @@ def joint_components(candidates: Candidates, rule: str, given: int | None = None
     if given is not None or candidates.count == 0:
         return np.arange(given or 0)
     return implementation(JOINT_RULES, rule)(candidates)
+
+
+def auto(candidates: Candidates) -> Array:
+    """`calibrated` where the paper's model fits the spectra. Otherwise, all that every view shares beyond chance.
+
+    Either way, a direction that is mostly one sample is no pattern across samples.
+    """
+    kept = calibrated(candidates) if candidates.has_gaps else _beyond_chance(candidates)
+    space = candidates.signals.space
+    # What the largest of a random direction's shares stays below, 999 times in 1,000.
+    by_chance = 1 - (1e-3 / space.n_units) ** (2 / max(space.freedom - 1, 1))
+    return kept[candidates.largest_unit_shares[kept] <= max(0.5, by_chance)]
+
+
+def _beyond_chance(candidates: Candidates) -> Array:
+    """The leading candidates while sharing is left, less those that some view has no part in."""
+    passed = np.flatnonzero((candidates.p < _LATER_LEVEL) & (candidates.p[0] < _FIRST_LEVEL))
+    if candidates.signals.n_views == 2 or not len(passed):
+        return passed
+    holds = weakest_holds(candidates.signals, candidates.bases, candidates.vectors[:, passed])
+    # Nearly tied candidates mix, so whether each passes a cutoff can turn on one sample. Their shares add up steadily.
+    count = round(np.interp(holds, _HOLD_RANGE, (0, 1)).sum())
+    return np.sort(passed[np.argsort(-holds)[:count]])
 
 
 def wedin(candidates: Candidates) -> Array:

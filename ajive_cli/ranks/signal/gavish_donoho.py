@@ -1,5 +1,7 @@
 """The hard threshold of Gavish and Donoho (2014) for white noise of unknown level."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ajive_cli.ranks.signal.scree import Scree
@@ -12,6 +14,7 @@ def choose(scree: Scree) -> int:
     return int((scree.values > threshold).sum())
 
 
+@lru_cache(maxsize=16)
 def _marchenko_pastur_median(beta: float) -> float:
     """With x = 1 + β − 2√β·cos t, the density in t is proportional to sin² t / x, which is smooth."""
     edges = np.linspace(0, np.pi, 2001)

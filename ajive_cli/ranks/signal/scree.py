@@ -21,24 +21,30 @@ _NOISELESS_SHARE = 0.75
 class Scree:
     #: The non-zero singular values.
     values: Array
-    #: Of the view's sample space.
+    #: The freedom of the view's sample space.
     dimension: int
     n_features: int
     #: How many non-zero values noise would give.
     capacity: int
     #: The 95th percentile of each singular value when the features are shuffled; None without the data.
     shuffled: Callable[[], Array] | None = None
+    #: Whether each further singular vector costs passes over the data.
+    iterated: bool = False
 
     @property
     def aspect(self) -> float:
         """Short side over long side."""
         return len(self.values) / max(self.dimension, self.n_features)
 
+    @property
+    def noiseless(self) -> bool:
+        return len(self.values) <= _NOISELESS_SHARE * self.capacity
+
     def rank(self, rule: str) -> Rank:
         count = len(self.values)
         # A few samples of many features do show their noise: its singular values lie close together.
         few_samples = _LEAST_VALUES <= count == self.dimension and self.n_features > ALL_SIGNAL
-        if count <= _NOISELESS_SHARE * self.capacity:
+        if self.noiseless:
             return Rank(count, RankReason.NOISELESS)
         if count <= ALL_SIGNAL and not few_samples:
             return Rank(count, RankReason.TOO_SMALL)

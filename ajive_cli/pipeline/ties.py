@@ -10,7 +10,7 @@ from ajive_cli.prepare.cohort import Cohort
 _LEAST_OVERLAP = 10
 
 
-def check_overlap(cohort: Cohort, ranks: Sequence[int]) -> None:
+def check_ties(cohort: Cohort, ranks: Sequence[int]) -> None:
     """Two signal spaces always meet on as few samples as their ranks add up to, so a tie takes more than that."""
     if all(view.space.rows is None for view in cohort.views):
         return

@@ -1,0 +1,54 @@
+"""How well the views agree on each joint component, in samples that took no part in finding it.
+
+Stage 1 never sees which sample of one view is which of another, so it is enough to hold samples out of stage 2.
+"""
+
+import numpy as np
+
+from ajive_cli.linalg.dense import inverse_root, left_singular, rotated_to, side_by_side, unit_columns
+from ajive_cli.linalg.source import Array
+from ajive_cli.subspace.signals import Signals
+
+_FOLDS = 5
+#: Of a larger cohort, about this many samples are used, evenly spread along the first component.
+_MOST_SAMPLES = 20_000
+
+
+def held_out_agreement(signals: Signals, joint_scores: Array, searched: int) -> Array:
+    """The mean correlation between two views' own scores. The components are among the first `searched` directions."""
+    space = signals.space
+    rows, folds = _folds(signals, joint_scores[:, 0])
+    target = space.whitened(joint_scores)[rows]
+    bases = [stack.space.embedded(stack.signal, space.size)[:, rows] for stack in signals]
+    held = [stack.space.embedded(np.ones((stack.n_samples, 1)), space.size)[rows].sum() for stack in signals]
+    coverage = signals.coverage()[rows]
+    own = [np.zeros((len(basis), *target.shape)) for basis in bases]
+    for fold in range(_FOLDS):
+        held_out = folds == fold
+        if held_out.any() and (~held_out).sum() > searched:
+            maps = _maps([basis[:, ~held_out] for basis in bases], coverage[~held_out], target[~held_out], searched)
+            for scores, basis, own_map in zip(own, bases, maps, strict=True):
+                scores[:, held_out] = basis[:, held_out] @ own_map
+    standard = np.concatenate([unit_columns(scores) * np.sqrt(count) for scores, count in zip(own, held, strict=True)])
+    products = standard.sum(axis=0) ** 2 - (standard**2).sum(axis=0)
+    return np.clip(products.sum(axis=0) / max((coverage * (coverage - 1)).sum(), 1), -1, 1)
+
+
+def _folds(signals: Signals, order_by: Array) -> tuple[Array, Array]:
+    """The samples used, and their folds. Units are dealt by their scores, so the files' order has no say."""
+    space = signals.space
+    places = np.argsort(np.argsort(space.unit_sums(order_by), kind="stable"))
+    places = places if space.units is None else places[space.units]
+    stride = -(-space.size // _MOST_SAMPLES)
+    rows = np.flatnonzero(places % stride == 0)
+    return rows, places[rows] // stride % _FOLDS
+
+
+def _maps(bases: list[Array], coverage: Array, target: Array, searched: int) -> list[Array]:
+    """Stage 2 on the training rows, turned to face the fit's components: each view's map from its basis to scores."""
+    whiteners = [inverse_root(basis.mT @ basis) for basis in bases]
+    frames = [basis @ whitener for basis, whitener in zip(bases, whiteners, strict=True)]
+    scaling = np.maximum(coverage, 1)[:, None] ** -0.5
+    vectors = left_singular(np.hstack([side_by_side(frame) for frame in frames]) * scaling, exact=1, keep=searched)[0]
+    scores = rotated_to(vectors * scaling, target)
+    return [whitener @ unit_columns(frame.mT @ scores) for whitener, frame in zip(whiteners, frames, strict=True)]

@@ -1,0 +1,54 @@
+"""Stage 1 of a cohort, from prepared views to their signal ranks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ajive_cli.linalg.budget import Budget
+from ajive_cli.model.space import SampleSpace
+from ajive_cli.options.groups import Options
+from ajive_cli.pipeline.per_view import Needs, Summarised, summarise_views
+from ajive_cli.pipeline.repair import repair_views
+from ajive_cli.pipeline.ties import check_ties
+from ajive_cli.pipeline.weighing import observed_space, weighed_views
+from ajive_cli.pipeline.widening import widened
+from ajive_cli.prepare.cohort import Cohort
+from ajive_cli.prepare.prepared import Prepared
+from ajive_cli.ranks.requests import Request
+from ajive_cli.subspace.signals import Signals
+
+
+@dataclass(frozen=True)
+class FirstStage:
+    views: Sequence[Summarised]
+    #: That of all the samples, without weights.
+    space: SampleSpace
+
+    @property
+    def ranks(self) -> list[int]:
+        return [view.rank.value for view in self.views]
+
+    def signals(self) -> Signals:
+        summaries, matrices = [view.summary for view in self.views], [view.matrix for view in self.views]
+        return Signals.of(summaries, self.ranks, self.space, matrices)
+
+    def ranked_again(self, asked: Sequence[Request], options: Options) -> "FirstStage":
+        needs = [Needs(request, options) for request in asked]
+        views = [
+            replace(view, rank=own.rank(view.member, view.scree)) for view, own in zip(self.views, needs, strict=True)
+        ]
+        return replace(self, views=widened(views, needs, self.space))
+
+
+def first_stage(
+    cohort: Cohort, asked: Sequence[Request], options: Options, budget: Budget, vectors: int = 0
+) -> FirstStage:
+    """Fill the gaps, decompose, weigh the samples, and choose the signal ranks."""
+    needs = [Needs(request, options, vectors) for request in asked]
+    views = summarise_views(repair_views(cohort.views, asked, options), needs)
+    space = observed_space(views, cohort.space)
+    stage = FirstStage(widened(weighed_views(views, needs, space), needs, space), space)
+    members = enumerate(view.member for view in stage.views)
+    matrices = {place: stage.views[place].matrix or one.matrix for place, one in members if isinstance(one, Prepared)}
+    budget.allow(matrices, stage.ranks)
+    check_ties(cohort, stage.ranks)
+    return stage
