@@ -45,7 +45,8 @@ def first_stage(
     """Fill the gaps, decompose, weigh the samples, and choose the signal ranks."""
     needs = [Needs(request, options, vectors) for request in asked]
     views = summarise_views(repair_views(cohort.views, asked, options), needs)
-    space = observed_space(views, cohort.space)
+    # The other rules are as published, and take all samples for independent.
+    space = observed_space(views, cohort.space, seeks_replicates=options.ranks.joint_rule == "auto")
     stage = FirstStage(widened(weighed_views(views, needs, space), needs, space), space)
     members = enumerate(view.member for view in stage.views)
     matrices = {place: stage.views[place].matrix or one.matrix for place, one in members if isinstance(one, Prepared)}

@@ -23,10 +23,10 @@ from ajive_cli.subspace.replicates import replicate_units
 _MOST_SAMPLES_POOLED = 1000
 
 
-def observed_space(views: Sequence[Summarised], space: SampleSpace) -> SampleSpace:
+def observed_space(views: Sequence[Summarised], space: SampleSpace, seeks_replicates: bool) -> SampleSpace:
     """The cohort's space, with the replicates and the lost dimensions that all its views show."""
     telling = [view.summary for view in views if _shows_its_samples(view)]
-    units = replicate_units(telling, space.size) if len(views) > 1 else None
+    units = replicate_units(telling, space.size) if seeks_replicates and len(views) > 1 else None
     lost = _lost_by_all(views, space)
     return replace(space, units=units, lost=lost) if lost or units is not None else space
 

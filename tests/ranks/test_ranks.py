@@ -83,7 +83,7 @@ def test_every_candidate_must_be_signal_in_every_view():
 
 
 def test_joint_rank_on_the_grid_of_model_data():
-    overall, positive, orthogonal = studies.joint_rank_grid(1)
+    overall, positive, orthogonal = studies.joint_rank_grid(2)
     assert overall >= 0.9 and positive >= 0.99 and orthogonal >= 0.99
     assert studies.joint_rank_grid(1, "strict")[0] >= 0.95
 
