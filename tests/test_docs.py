@@ -1,5 +1,6 @@
 """The docs' commands run, and what they say of the product holds."""
 
+import json
 import os
 import re
 import subprocess
@@ -56,6 +57,8 @@ def test_the_snakemake_recipe_runs():
     (command,) = re.findall("^snakemake .*", (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8"), re.MULTILINE)
     run("bash", "-c", command)
     assert Path("results/report.html").exists() and "diet" in set(read_table("results/associations.csv").covariate)
+    record = json.loads(Path("results/fit/diagnostics.json").read_text())
+    assert [(view["name"], view["scaled"]) for view in record["views"]] == [("genes", True), ("lipid", False)]
 
 
 def test_the_reference_is_current():

@@ -10,8 +10,8 @@ from scipy import stats
 from ajive_cli.analysis.multiple_testing import false_discovery_rates
 from ajive_cli.analysis.rank_tests import rank_test
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.covariates import Covariate
 from ajive_cli.model.result import Result, numbered
-from ajive_cli.samples.annotations import Covariate
 
 _LEAST_SAMPLES = 4
 COLUMNS = ("component", "covariate", "test", "effect", "p", "q")

@@ -5,20 +5,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ajive_cli.analysis.new_covariates import NewCovariates, new_covariates
 from ajive_cli.analysis.scale_check import check_scale
-from ajive_cli.errors import DataError, few
+from ajive_cli.errors import DataError, counted, few
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.omissions import Omission
-from ajive_cli.model.record import ViewRecord
+from ajive_cli.model.record import Kind, ViewRecord
 from ajive_cli.model.result import Result, ViewResult
 from ajive_cli.model.view import View
 from ajive_cli.prepare.cells import naming_cells
 from ajive_cli.prepare.filling import Fill, signal_share
+from ajive_cli.prepare.kinds import are_no_counts
 from ajive_cli.prepare.recipe import Recipe
 from ajive_cli.prepare.survey import survey
 from ajive_cli.prepare.values import LEAST_SAMPLE_SHARE
 from ajive_cli.readers.labels import feature_names, picked
+from ajive_cli.samples.design import SampleTable
 from ajive_cli.samples.matching import Matching
 
 MOST_LACKING_SHARE = 0.2
@@ -34,18 +37,23 @@ class Projection:
     lacking: dict[str, list[str]]
     #: Samples that only some of the given views hold.
     incomplete: Sequence[str]
+    #: The columns of --adjust and the levels in them that the fit has not seen.
+    unseen: Sequence[tuple[str, str]]
 
 
-def projected(result: Result, views: Sequence[View], matching: Matching) -> Projection:
+def projected(result: Result, views: Sequence[View], matching: Matching, table: SampleTable) -> Projection:
     """`views` bear the names of the fit's views. Each sample is scored from the views that hold it."""
     weights = np.array([result.record_of(view.name).weight for view in views])
     sums = np.zeros((len(matching.samples), result.joint_rank))
     held, lacking = np.zeros((len(matching.samples), len(views)), dtype=bool), {}
+    unseen: dict[tuple[str, str], Array] = {}
     for index, view in enumerate(views):
         order, rows = matching.rows_of(index)
         matrix = Matrix.of(view.source, order)
         rows = np.arange(len(held)) if rows is None else rows
-        own, usable, lacking[view.name] = _own_scores(result, view, matrix, picked(matching.samples, rows))
+        covariates = new_covariates(result.covariates_of(view.name), table, rows)
+        own, usable, lacking[view.name] = _own_scores(result, view, matrix, picked(matching.samples, rows), covariates)
+        unseen |= covariates.unseen
         sums[rows[usable]] += weights[index] * own[usable]
         held[rows[usable], index] = True
     scores = np.full(sums.shape, np.nan)
@@ -56,7 +64,9 @@ def projected(result: Result, views: Sequence[View], matching: Matching) -> Proj
             chosen = which.ravel() == number
             scores[chosen] = _calibrated(result, parts, weights[pattern], sums[chosen] / weights[pattern].sum())
     incomplete = [matching.samples[row] for row in np.flatnonzero(held.any(axis=1) & ~held.all(axis=1))]
-    return Projection(matching.samples, scores, {name: own for name, own in lacking.items() if own}, incomplete)
+    return Projection(
+        matching.samples, scores, {name: own for name, own in lacking.items() if own}, incomplete, list(unseen)
+    )
 
 
 def _calibrated(result: Result, parts: Sequence[ViewResult], weights: Array, means: Array) -> Array:
@@ -70,7 +80,9 @@ def _calibrated(result: Result, parts: Sequence[ViewResult], weights: Array, mea
     return means @ np.linalg.lstsq(training, result.joint_scores)[0]
 
 
-def _own_scores(result: Result, view: View, matrix: Matrix, samples: Sequence[str]) -> tuple[Array, Array, list[str]]:
+def _own_scores(
+    result: Result, view: View, matrix: Matrix, samples: Sequence[str], covariates: NewCovariates
+) -> tuple[Array, Array, list[str]]:
     """The view's own joint scores, which samples have values enough for them, and the features that it lacks."""
     part, record = result.views[view.name], result.record_of(view.name)
     recipe = Recipe.restored(part.recipe)
@@ -79,20 +91,26 @@ def _own_scores(result: Result, view: View, matrix: Matrix, samples: Sequence[st
     # Totals are taken over the features that the training samples had, whether they were fitted or not.
     with naming_cells(view.place, samples, picked(feature_names(view), known)):
         matrix = matrix.with_columns(known)
-        gaps = survey(matrix).gaps
-        if gaps.any() and len(fitted) < len(known):
-            gaps = survey(matrix.with_columns(np.flatnonzero(places >= 0))).gaps
+        if record.kind in (Kind.COUNTS, Kind.PEAKS) and are_no_counts(matrix):
+            raise DataError(
+                f"{view.place}: these samples are on another scale than those fitted as {part.name!r}, which were raw "
+                "counts. Give them as counts too: ajive normalises and logs them itself."
+            )
         matrix = recipe.apply(matrix, places)
     named = picked(feature_names(view), known if recipe.whole_samples else known[places >= 0])
     with naming_cells(view.place, samples, named):
+        gaps = survey(matrix).gaps
         check_scale(view.place, matrix, gaps, fitted, part, record)
+    matrix = recipe.adjusted(matrix, places, covariates.design)
     absent = np.setdiff1d(np.arange(len(part.features)), fitted)
     gappy = bool(gaps.any() or len(part.outlier_limits))
     if gappy or len(absent):
         scores = _through_gaps(matrix, part, fitted, absent, record.noise_sd, gappy)
     else:
         scores = matrix.times(part.projection[fitted])
-    return scores + part.offset, len(fitted) - gaps >= LEAST_SAMPLE_SHARE * len(part.features), lacking
+    offsets = part.offset + (covariates.design @ part.covariate_offsets if part.covariate_offsets.size else 0)
+    usable = len(fitted) - gaps >= LEAST_SAMPLE_SHARE * len(fitted)
+    return covariates.centred(scores, usable) + offsets, usable, lacking
 
 
 def _matched_features(
@@ -107,19 +125,31 @@ def _matched_features(
             f"{view.place} has no feature names, so it must have the {len(places):,} features of the fitted view "
             f"{part.name!r}, in their order; it has {view.source.layout.shape[1]:,}."
         )
-    needs, present = [list(part.features)], set(names)
-    if recipe.whole_samples:
-        needs.append([*part.features, *(label for label, cause in left_out.items() if cause != Omission.CONSTANT)])
-    for needed in needs:
-        lacking = [name for name in needed if name not in present]
-        if len(lacking) > MOST_LACKING_SHARE * len(needed):
-            raise DataError(
-                f"{view.place} lacks {len(lacking):,} of the {len(needed):,} features of view {part.name!r} "
-                f"({few(lacking)}); at most {MOST_LACKING_SHARE:.0%} may be absent. "
-                "Fit again on the features that both data sets have."
-            )
+    present = set(names)
+    lacking = _check_enough(view, present, part.features, (part.joint_loadings**2).sum(axis=1), "joint loadings", part)
+    if recipe.whole_samples and left_out:
+        # A result of format version 1 lacks the shares, so there each feature that varied counts alike.
+        by_count = np.array([cause != Omission.CONSTANT for cause in left_out.values()]) / len(places)
+        shares = part.left_out_shares if len(part.left_out_shares) else by_count
+        lacking += _check_enough(view, present, list(left_out), shares, "samples' totals", part, whole=1)
     known = [column for column, name in enumerate(names) if name in places]
     return np.array(known), np.array([places[names[column]] for column in known]), lacking
+
+
+def _check_enough(
+    view: View, present: set[str], needed: Sequence[str], weights: Array, of: str, part: ViewResult, whole: float = 0
+) -> list[str]:
+    """Those of the `needed` features that are absent and matter. `whole` is all the weights' sum, if not theirs."""
+    absent = np.flatnonzero([name not in present for name in needed])
+    absent = absent[np.argsort(-weights[absent], kind="stable")]
+    lacking = [needed[place] for place in absent.tolist() if weights[place] > 0]
+    if (share := weights[absent].sum() / (whole or weights.sum() or 1)) > MOST_LACKING_SHARE:
+        raise DataError(
+            f"{view.place} lacks {counted(len(lacking), 'feature')} of view {part.name!r} ({few(lacking)}) that hold "
+            f"{share:.0%} of its {of}; at most {MOST_LACKING_SHARE:.0%} may be absent. "
+            "Fit again on the features that both data sets have."
+        )
+    return lacking
 
 
 def _through_gaps(matrix: Matrix, part: ViewResult, fitted: Array, absent: Array, noise: float, gappy: bool) -> Array:

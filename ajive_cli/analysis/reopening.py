@@ -41,7 +41,7 @@ def reopened(result: Result, inputs: Any, budget: Budget, repair: bool) -> Seque
             )
         views = oriented(views, options.read, known_features=known_features(result))
     ranks = [view.signal_rank for view in result.record.views]
-    cohort = prepare_cohort(views, options, partial(budget.allow, all_ranks=ranks), grams=False)
+    cohort = prepare_cohort(views, options, partial(budget.allow, all_ranks=ranks), recalled=result)
     for member in cohort.views:
         if not same_data(records[member.view.name].fingerprint, member.fingerprint):
             raise DataError(

@@ -31,6 +31,7 @@ def check_scale(place: str, prepared: Matrix, gaps: Array, fitted: Array, part: 
         return
     top = part.spectrum[0]
     usual = top * np.linalg.norm(part.spectrum / top) / np.sqrt(record.n_samples * record.n_features)
+    usual /= np.sqrt(1 - record.adjusted.variance) if record.adjusted else 1
     means = part.centre[fitted] / part.scale[fitted] / usual
     profile = means - means.mean()
     in_usual_units = prepared.then(ShiftAndScale(None, np.full(len(fitted), usual)))

@@ -4,19 +4,23 @@ import os
 import sys
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ajive_cli.errors import DataError, Notice, UsageError, few
+from ajive_cli.errors import DataError, Notice, UsageError, counted, few
 from ajive_cli.linalg.budget import Budget
+from ajive_cli.model.covariates import Covariate
 from ajive_cli.model.json_form import text_path
 from ajive_cli.model.result import Result
-from ajive_cli.options.groups import Resources
+from ajive_cli.options.groups import ReadOptions, Resources
+from ajive_cli.output.notes import respelling
+from ajive_cli.readers import read_annotations
 from ajive_cli.readers.spec import parse_spec
 from ajive_cli.runtime import workers
 from ajive_cli.runtime.machine import usable_cpus, usable_memory
+from ajive_cli.samples.annotations import Roster, lined_up
 from ajive_cli.storage.result_file import NAME, read_result
 
 _MEMORY_SHARE = 0.75
@@ -76,3 +80,23 @@ def input_paths(item: Any) -> list[Path]:
     if isinstance(item, dict | list | tuple):
         return [path for part in (item.values() if isinstance(item, dict) else item) for path in input_paths(part)]
     return [Path(parse_spec(os.fspath(item)).path)] if isinstance(item, str | os.PathLike) else []
+
+
+def as_covariates(result: Result, table: Any, id_pattern: str | None = None) -> Sequence[Covariate]:
+    """Every column of an annotation table, lined up with the result's samples."""
+    if table is None:
+        return ()
+    place = os.fspath(table) if isinstance(table, str | os.PathLike) else "the annotation table"
+    found = lined_up(
+        Roster.of_result(result), read_annotations(table), place, ReadOptions(id_pattern=id_pattern).id_pattern
+    )
+    if found.unmatched:
+        notify(f"{place} lacks {counted(len(found.unmatched), 'sample')} of the fit: {few(found.unmatched)}.")
+    if found.respelt:
+        notify(respelling(place, found.respelt))
+    for covariate in found.covariates:
+        if covariate.respelt:
+            notify(respelling(f"{place}, column {covariate.name!r}", covariate.respelt, "value"))
+        if covariate.strays:
+            notify(f"{place}: {few(covariate.strays)} among the numbers of {covariate.name!r} counts as unknown.")
+    return found.covariates

@@ -1,6 +1,5 @@
 """From a fit to a finding. Each function takes a Result or the path of one."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ajive_cli.analysis.reopening import new_views, reopened
-from ajive_cli.api.arguments import PathLike, as_result, last_of, notify, refuse_inputs, running
+from ajive_cli.api.arguments import PathLike, as_covariates, as_result, last_of, notify, refuse_inputs, running
 from ajive_cli.errors import DataError, UsageError, counted, few
 from ajive_cli.model.result import Result, numbered
 from ajive_cli.options.groups import ReadOptions, Resources
@@ -19,8 +18,8 @@ from ajive_cli.output.export import FILE_FORMATS
 from ajive_cli.output.notes import MATCHED_BY_POSITION, respelling
 from ajive_cli.output.ownership import REPORT, REPORT_MARK
 from ajive_cli.prepare.prepared import Prepared
-from ajive_cli.readers import read_annotations
-from ajive_cli.samples.annotations import Covariate, lined_up
+from ajive_cli.samples.annotations import Roster
+from ajive_cli.samples.design import SampleTable
 from ajive_cli.samples.matching import match_samples
 from ajive_cli.storage.staging import whole_file, whole_files
 
@@ -76,7 +75,7 @@ def report(
         path = writing.enter_context(
             whole_file(target, force or (out is None and not isinstance(result, Result)), REPORT_MARK)
         )
-        rendered = render(loaded, _covariates(loaded, annotations, id_pattern), colours)
+        rendered = render(loaded, as_covariates(loaded, annotations, id_pattern), colours)
         path.write_bytes(rendered.page)
         if figures is not None:
             scratch = writing.enter_context(
@@ -112,7 +111,7 @@ def export(
     target = Path(kind.default_name if out is None else out)
     refuse_inputs(target, loaded, result, annotations)
     with whole_file(target, force, kind.mark) as path:
-        kind.write(path, loaded, _covariates(loaded, annotations, id_pattern))
+        kind.write(path, loaded, as_covariates(loaded, annotations, id_pattern))
     return target
 
 
@@ -131,7 +130,7 @@ def association_table(result: Result | PathLike, table: Any, id_pattern: str | N
     from ajive_cli.analysis.association import associations
 
     loaded = as_result(result)
-    found = associations(loaded, _covariates(loaded, table, id_pattern))
+    found = associations(loaded, as_covariates(loaded, table, id_pattern))
     if found.skipped and len(found.table["p"]):
         notify(f"Not tested, being constant, nearly empty or an identifier: {few(found.skipped, 6)}.")
     elif not len(found.table["p"]):
@@ -160,39 +159,27 @@ def projection_table(result: Result | PathLike, views: Any, **options: Any) -> T
     from ajive_cli.analysis.projection import projected
 
     loaded = as_result(result)
-    reading = ReadOptions.taken_from(options)
+    reading, annotations = ReadOptions.taken_from(options), options.pop("annotations", None)
     pattern = reading.id_pattern or loaded.record.options.read.id_pattern
     with running(last_of(options)) as budget:
         new = new_views(loaded, views, ReadOptions(reading.samples_in, pattern), budget)
         matching = match_samples(new, union=True, id_pattern=pattern)
-        found = projected(loaded, new, matching)
+        found = projected(loaded, new, matching, SampleTable(annotations, new, Roster.of_matching(matching, pattern)))
     if matching.by_position and len(new) > 1:
         notify(MATCHED_BY_POSITION)
     notify(*(respelling(view.name, own) for view, own in zip(new, matching.respelt, strict=True) if own))
     for name, labels in found.lacking.items():
         notify(f"{name}: the new data lacks {counted(len(labels), 'feature')}: {few(labels)}.")
+    if found.unseen:
+        notify(
+            f"The fit has not seen {few([f'{column}={level}' for column, level in found.unseen])}. Samples that share "
+            "such a level were centred on their own mean, and a lone one has the fitted samples' average taken out."
+        )
     if found.incomplete:
         notify(f"Not in every view given, and scored from those that hold them: {few(found.incomplete)}.")
     if empty := [found.samples[row] for row in np.flatnonzero(np.isnan(found.scores[:, 0])).tolist()]:
         notify(f"Too few values to score: {few(empty)}.")
     return {"sample": found.samples, **dict(zip(numbered("joint", loaded.joint_rank), found.scores.T, strict=True))}
-
-
-def _covariates(result: Result, table: Any, id_pattern: str | None) -> Sequence[Covariate]:
-    if table is None:
-        return ()
-    place = os.fspath(table) if isinstance(table, str | os.PathLike) else "the annotation table"
-    found = lined_up(result, read_annotations(table), place, ReadOptions(id_pattern=id_pattern).id_pattern)
-    if found.unmatched:
-        notify(f"{place} lacks {counted(len(found.unmatched), 'sample')} of the fit: {few(found.unmatched)}.")
-    if found.respelt:
-        notify(respelling(place, found.respelt))
-    for covariate in found.covariates:
-        if covariate.respelt:
-            notify(respelling(f"{place}, column {covariate.name!r}", covariate.respelt, "value"))
-        if covariate.strays:
-            notify(f"{place}: {few(covariate.strays)} among the numbers of {covariate.name!r} counts as unknown.")
-    return found.covariates
 
 
 def _views_with_data(result: Result) -> list[str]:

@@ -5,10 +5,10 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from ajive_cli.api.arguments import PathLike, input_paths, last_of, notify, refuse_inputs, running
+from ajive_cli.api.arguments import PathLike, as_covariates, input_paths, last_of, notify, refuse_inputs, running
 from ajive_cli.errors import UsageError
 from ajive_cli.model.result import Result
-from ajive_cli.options.groups import Options, RankOptions, ReadOptions, SampleOptions, ValueOptions
+from ajive_cli.options.groups import DesignOptions, Options, RankOptions, ReadOptions, SampleOptions, ValueOptions
 from ajive_cli.output import folder
 from ajive_cli.output.notes import keep_notes, notes
 from ajive_cli.output.ownership import REPORT, written_by_ajive
@@ -48,14 +48,14 @@ def fit_quietly(
     if report and out is None:
         raise UsageError("report=True writes into the result folder: give out= too, or call ajive_cli.report.")
     # The folder is claimed first, so that a long fit does not end in a refusal to write it.
-    inputs = views, settings.method.truth, settings.samples.keep
+    inputs = views, settings.method.truth, settings.samples.keep, settings.design.annotations
     with (
         nullcontext() if out is None else _result_folder(Path(out), force, tables, report, inputs) as scratch,
         running(resources) as budget,
     ):
         result = fit_views(views, settings, budget)
         if scratch:
-            _write(scratch, result, tables, report)
+            _write(scratch, result, tables, report, settings.design.annotations)
     return result
 
 
@@ -110,8 +110,9 @@ def summarize(view: Any, out: PathLike, *, vectors: int | None = None, force: bo
         read=ReadOptions.taken_from(options),
         samples=SampleOptions(keep=options.pop("keep", None)),
         values=ValueOptions.taken_from(options),
+        design=DesignOptions(options.pop("annotations", None), options.pop("adjust", None)),
     )
-    refuse_inputs(Path(out), view, settings.samples.keep)
+    refuse_inputs(Path(out), view, settings.samples.keep, settings.design.annotations)
     with whole_file(Path(out), force, format_mark(SUMMARY)) as path, running(last_of(options)) as budget:
         matching = summarising.summarize(path, view, settings, vectors, budget)
     notify(*keep_notes(matching.keep_unknown, matching.keep_respelt))
@@ -127,9 +128,9 @@ def _result_folder(out: Path, force: bool, tables: bool, report: bool, inputs: A
     return whole_folder(out, written_by_ajive, folder.usual_files(tables, report), force)
 
 
-def _write(scratch: Path, result: Result, tables: bool, report: bool) -> None:
+def _write(scratch: Path, result: Result, tables: bool, report: bool, annotations: Any = None) -> None:
     folder.write_folder(scratch, result, tables)
     if report:
         from ajive_cli.output.report import render
 
-        (scratch / REPORT).write_bytes(render(result).page)
+        (scratch / REPORT).write_bytes(render(result, as_covariates(result, annotations)).page)

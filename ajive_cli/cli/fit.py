@@ -8,6 +8,7 @@ import typer
 from ajive_cli.cli import terminal
 from ajive_cli.cli.declaring import Quiet, Views, command
 from ajive_cli.options.groups import (
+    DesignOptions,
     MethodOptions,
     RankOptions,
     ReadOptions,
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from ajive_cli.model.record import Record, ViewRecord
 
 
-@command(RankOptions, MethodOptions, Seed, ReadOptions, SampleOptions, ValueOptions, Resources)
+@command(RankOptions, MethodOptions, Seed, ReadOptions, SampleOptions, ValueOptions, DesignOptions, Resources)
 def fit(
     views: Views,
     out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The result folder.")] = Path("ajive_out"),

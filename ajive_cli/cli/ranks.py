@@ -6,13 +6,21 @@ from typing import Any
 from ajive_cli.cli import terminal
 from ajive_cli.cli.declaring import Json, Views, command
 from ajive_cli.options.choices import JOINT_RULES, RANK_RULES
-from ajive_cli.options.groups import RankOptions, ReadOptions, Resources, SampleOptions, Seed, ValueOptions
+from ajive_cli.options.groups import (
+    DesignOptions,
+    RankOptions,
+    ReadOptions,
+    Resources,
+    SampleOptions,
+    Seed,
+    ValueOptions,
+)
 
 _HEIGHT, _LEAST_WIDTH, _MOST_WIDTH, _MOST_PLOTS = 5, 30, 76, 8
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 
 
-@command(RankOptions, Seed, ReadOptions, SampleOptions, ValueOptions, Resources)
+@command(RankOptions, Seed, ReadOptions, SampleOptions, ValueOptions, DesignOptions, Resources)
 def ranks(views: Views, json: Json = False, **options: Any) -> None:
     """Show the scree plots and each rule's ranks."""
     from ajive_cli.api import fitting

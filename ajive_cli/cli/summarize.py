@@ -7,9 +7,18 @@ import typer
 
 from ajive_cli.cli import terminal
 from ajive_cli.cli.declaring import Force, command
-from ajive_cli.options.groups import RankOptions, ReadOptions, Resources, SampleOptions, ValueOptions
+from ajive_cli.options.groups import DesignOptions, RankOptions, ReadOptions, Resources, SampleOptions, ValueOptions
 
-_NOT_FOR_ONE_VIEW = ("r", "signal_ranks", "individual_ranks", "joint_rule", "max_rank", "samples")
+_NOT_FOR_ONE_VIEW = (
+    "r",
+    "signal_ranks",
+    "individual_ranks",
+    "joint_rule",
+    "max_rank",
+    "samples",
+    "scale_view",
+    "subject",
+)
 _Vectors = Annotated[
     int | None,
     typer.Option(
@@ -18,7 +27,7 @@ _Vectors = Annotated[
 ]
 
 
-@command(ReadOptions, SampleOptions, ValueOptions, RankOptions, Resources, without=_NOT_FOR_ONE_VIEW)
+@command(ReadOptions, SampleOptions, ValueOptions, DesignOptions, RankOptions, Resources, without=_NOT_FOR_ONE_VIEW)
 def summarize(
     view: Annotated[str, typer.Argument(metavar="VIEW", help="A file of samples × features, as [NAME=]PATH[::KEY].")],
     out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The summary file.")],

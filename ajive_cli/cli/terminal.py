@@ -124,7 +124,7 @@ def write_json(record: object) -> None:
 
 @contextmanager
 def table_output(
-    out: Path | None, force: bool, result: Path, inputs: Sequence[str], mark: "Mark"
+    out: Path | None, force: bool, result: Path, inputs: Any, mark: "Mark"
 ) -> Iterator[tuple["Result", Callable[[Iterable[bytes]], None]]]:
     """A result to work on, and a function that writes to stdout or to a file that appears whole."""
     from ajive_cli.api.arguments import as_result, refuse_inputs

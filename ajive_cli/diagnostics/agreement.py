@@ -35,13 +35,12 @@ def held_out_agreement(signals: Signals, joint_scores: Array, searched: int) -> 
 
 
 def _folds(signals: Signals, order_by: Array) -> tuple[Array, Array]:
-    """The samples used, and their folds. Units are dealt by their scores, so the files' order has no say."""
-    space = signals.space
-    places = np.argsort(np.argsort(space.unit_sums(order_by), kind="stable"))
-    places = places if space.units is None else places[space.units]
-    stride = -(-space.size // _MOST_SAMPLES)
-    rows = np.flatnonzero(places % stride == 0)
-    return rows, places[rows] // stride % _FOLDS
+    """The samples used, and their folds. Clusters are dealt by their scores, so the files' order has no say."""
+    rows = np.sort(np.argsort(order_by, kind="stable")[:: -(-len(order_by) // _MOST_SAMPLES)])
+    clusters = np.unique(signals.space.clusters[rows], return_inverse=True)[1]
+    # Plain sums would all be 0 where the clusters' means were taken out.
+    places = np.argsort(np.argsort(np.bincount(clusters, np.expm1(order_by[rows])), kind="stable"))
+    return rows, places[clusters] % _FOLDS
 
 
 def _maps(bases: list[Array], coverage: Array, target: Array, searched: int) -> list[Array]:

@@ -9,14 +9,15 @@ import numpy as np
 
 from ajive_cli.linalg.blocks import Allowance, Block, Cache, cuts, natural_axis
 from ajive_cli.linalg.source import Array, Layout, Source
-from ajive_cli.linalg.tile import KeepColumns, Step, Tile
+from ajive_cli.linalg.tile import KeepColumns, Step, Subtract, Tile
 from ajive_cli.runtime import workers
 
 R = TypeVar("R")
 SAMPLES, FEATURES = 0, 1
+_GLIMPSED = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Matrix:
     """Chosen rows of a source, passed through steps. Nothing is computed until a pass is made."""
 
@@ -53,6 +54,12 @@ class Matrix:
     def then(self, step: Step) -> "Matrix":
         return replace(self, steps=(*self.steps, step))
 
+    def minus(self, left: Array, right: Array) -> "Matrix":
+        """Less ``left · rightᵀ``. Two such steps in a row with one `left` become one, which halves their cost."""
+        if self.steps and isinstance(last := self.steps[-1], Subtract) and last.left is left:
+            return replace(self, steps=(*self.steps[:-1], Subtract(left, last.right + right)), cache=None)
+        return self.then(Subtract(left, right))
+
     def with_columns(self, kept: Array) -> "Matrix":
         if len(kept) == self.shape[1]:
             return self
@@ -74,6 +81,12 @@ class Matrix:
     def dense(self) -> Array:
         """The whole matrix at once, for small ones."""
         return self._blocks_at(FEATURES, [slice(0, self.layout.shape[1])])[0].apply(Tile.dense)
+
+    def glimpse(self) -> Array:
+        """The stored values of a few of the source's rows or columns, whichever are cheaper to read."""
+        window = [slice(0, extent) for extent in self.layout.shape]
+        window[natural_axis(self.layout)] = slice(0, min(_GLIMPSED, self.layout.shape[natural_axis(self.layout)]))
+        return Tile(window[0], window[1], self.source.read(*window)).stored
 
     def times(self, vectors: Array) -> Array:
         """A · vectors"""

@@ -53,7 +53,7 @@ def _simplified(value: Any) -> Any:
         return value.tolist()
     if isinstance(value, Options):
         flat = value.flat()
-        return flat | {name: path_text(flat[name]) for name in ("keep", "truth") if _is_path(flat[name])}
+        return flat | {name: path_text(flat[name]) for name in ("keep", "truth", "annotations") if _is_path(flat[name])}
     if is_dataclass(value):
         kind: Any = type(value)
         absent = [name for name in _optional_fields(kind) if getattr(value, name) is None]

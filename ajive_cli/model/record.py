@@ -47,6 +47,44 @@ class Regime(StrEnum):
     NO_JOINT_STRUCTURE = auto()
 
 
+class Kind(StrEnum):
+    """What `--transform auto` took a view's values for."""
+
+    READY = auto()
+    COUNTS = auto()
+    #: Counts of accessible chromatin in single cells.
+    PEAKS = auto()
+    #: Such as TPM: unlogged, and 0 is a small value. In intensities it means not measured.
+    NORMALISED_COUNTS = auto()
+    INTENSITIES = auto()
+    MIXED_UNITS = auto()
+    UNCLEAR = auto()
+
+
+class Technical(StrEnum):
+    """A property of each sample's measurement that a component can follow."""
+
+    TOTAL = auto()
+    MEAN = auto()
+    GAPS = auto()
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of the annotations."""
+
+    name: str
+    #: None for numbers.
+    levels: Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    columns: Sequence[Column]
+    #: The share of the view's variance that they took.
+    variance: float
+
+
 @dataclass(frozen=True)
 class Rank:
     value: int
@@ -118,6 +156,9 @@ class ViewRecord:
     lost_dimensions: int = 0
     #: The samples of least weight, and their noise over the typical sample's; None where the noise is even.
     noisiest: Mapping[str, float] | None = None
+    #: None if the transform was given.
+    kind: Kind | None = None
+    adjusted: Adjustment | None = None
 
 
 @dataclass(frozen=True)
@@ -146,6 +187,9 @@ class Component:
     p: float
     largest_sample_share: float
     largest_sample: str
+    #: What it mostly is, if that is technical, and in which view.
+    technical: Technical | None = None
+    technical_in: str | None = None
 
 
 @dataclass(frozen=True)
@@ -216,6 +260,7 @@ class Record:
     components: Sequence[Component] = ()
     shared_by_some: Sequence[Hint] = ()
     replicates: Replicates | None = None
+    n_subjects: int | None = where_it_applies()
     theta: float
     joint_spectrum: Sequence[float]
     thresholds: Thresholds

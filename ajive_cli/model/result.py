@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.covariates import Covariate, common_to_all, restored
 from ajive_cli.model.json_form import to_json
 from ajive_cli.model.record import Record, ViewRecord
 from ajive_cli.model.space import SampleSpace
@@ -72,6 +73,12 @@ class ViewResult:
     #: With --bootstrap, standard errors of `loadings` and of `variance`.
     loading_errors: Array = _nothing(2)
     variance_errors: Array = _nothing(1)
+    #: With --adjust, its samples' values in the record's columns: numbers, or places in the levels.
+    covariates: Array = _nothing(2)
+    #: Where views lack samples, what each column of the design adds to `offset`.
+    covariate_offsets: Array = _nothing(2)
+    #: Under a transform that takes totals, the share of the grand total in each feature that was left out.
+    left_out_shares: Array = _nothing(1)
 
     @property
     def centre(self) -> Array:
@@ -144,12 +151,23 @@ class Result:
     @cached_property
     def space(self) -> SampleSpace:
         """The space of all the samples, without weights."""
+        views = [(self.covariates_of(name), view.rows) for name, view in self.views.items()]
+        return self._unadjusted_space.adjusted_for(common_to_all(views, len(self.samples)))
+
+    @cached_property
+    def _unadjusted_space(self) -> SampleSpace:
         return SampleSpace.of(len(self.samples), self.record.options.values.center)
+
+    def covariates_of(self, name: str) -> Sequence[Covariate]:
+        """Those that were taken out of the view, over its samples."""
+        adjusted = self.record_of(name).adjusted
+        return restored(adjusted.columns, self.views[name].covariates) if adjusted else ()
 
     def space_of(self, name: str) -> SampleSpace:
         """The space in which the view's `signal_basis` lies."""
         view, record = self.views[name], self.record_of(name)
-        space = self.space.part(None if len(view.rows) == len(self.samples) else view.rows)
+        space = self._unadjusted_space.part(None if len(view.rows) == len(self.samples) else view.rows)
+        space = space.adjusted_for(self.covariates_of(name))
         if record.dimension not in (None, space.dimension):
             space = replace(space, lost=space.dimension - (record.dimension or 0))
         return space if record.noisiest is None else space.with_weights(view.sample_weights)
@@ -162,9 +180,9 @@ class Result:
         """All of one view's scores, over its samples: times `loadings`ᵀ, they give the denoised view."""
         view = self.views[name]
         shared = np.hstack([self.joint_scores, self.partial_scores[:, view.partial_columns]])[view.rows]
-        if len(view.rows) < len(self.samples):
-            shared = self.space_of(name).centre(shared)
-        return np.hstack([shared, view.individual_scores])
+        scores = np.hstack([shared, view.individual_scores])
+        apart = len(view.rows) < len(self.samples) or self.record_of(name).adjusted
+        return self.space_of(name).centre(scores) if apart else scores
 
     def __repr__(self) -> str:
         ranks = ", ".join(f"{name} {view.individual_scores.shape[1]}" for name, view in list(self.views.items())[:8])

@@ -5,6 +5,7 @@ part along W^½ times the nuisance basis; in that form the noise is even, and pl
 the two are the same.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,7 +14,8 @@ import numpy as np
 from ajive_cli.linalg.dense import column_space, group_sums, outside
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
-from ajive_cli.linalg.tile import ScaleRows, Subtract
+from ajive_cli.linalg.tile import ScaleRows
+from ajive_cli.model.covariates import Covariate, nuisance_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +28,17 @@ class SampleSpace:
     weights: Array | None = None
     #: Dimensions that the data had lost before it came, as it does when group means are removed.
     lost: int = 0
-    #: For each sample a number from 0, shared by samples that are not independent; None if all are.
+    #: For each sample a number from 0, shared by samples that are near copies of each other; None if none are.
     units: Array | None = None
+    #: The same for the samples of one subject, which are not independent but each have noise of their own.
+    subjects: Array | None = None
 
     @classmethod
     def of(cls, size: int, centred: bool) -> "SampleSpace":
         return cls(np.full((size, 1 if centred else 0), size**-0.5))
+
+    def adjusted_for(self, covariates: Sequence[Covariate]) -> "SampleSpace":
+        return replace(self, nuisance=nuisance_of(covariates)) if covariates else self
 
     @property
     def size(self) -> int:
@@ -51,6 +58,11 @@ class SampleSpace:
         """The dimension that noise and chance have to work in, where a unit's samples count as one."""
         return max(1, min(self.dimension, self.n_units - self.centred))
 
+    @property
+    def clusters(self) -> Array:
+        """For each sample a number from 0, shared by those that must be held out or resampled together."""
+        return next((one for one in (self.subjects, self.units) if one is not None), np.arange(self.size))
+
     def unit_sums(self, values: Array) -> Array:
         """A row for each unit: the sum of its samples' rows."""
         return values if self.units is None else group_sums(values, self.units, self.n_units)
@@ -68,7 +80,9 @@ class SampleSpace:
         if rows is None:
             return self
         weights = None if self.weights is None else self.weights[rows]
-        return SampleSpace(column_space(self.nuisance[rows]), rows, weights).with_units(self.units, rows)
+        subjects = None if self.subjects is None else np.unique(self.subjects[rows], return_inverse=True)[1]
+        part = SampleSpace(column_space(self.nuisance[rows]), rows, weights, subjects=subjects)
+        return part.with_units(self.units, rows)
 
     def with_units(self, units: Array | None, rows: Array | None) -> "SampleSpace":
         """`units` is over samples of which these are the ones at `rows`."""
@@ -112,7 +126,8 @@ class SampleSpace:
         """`whitened`, for a view that is centred already. With weights it takes one pass over the data."""
         if self.weights is None:
             return matrix
-        weighed = matrix.then(ScaleRows(np.sqrt(self.weights)))
-        if not self.centred:
-            return weighed
-        return weighed.then(Subtract(self.whitened_nuisance, weighed.transposed_times(self.whitened_nuisance)))
+        if self.centred:
+            weighed = self.weighed(self.nuisance, 1)
+            fitted = np.linalg.solve(self.nuisance.T @ weighed, matrix.transposed_times(weighed).T).T
+            matrix = matrix.minus(self.nuisance, fitted)
+        return matrix.then(ScaleRows(np.sqrt(self.weights)))

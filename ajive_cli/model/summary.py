@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ajive_cli.linalg.source import Array
-from ajive_cli.model.record import Fingerprint, Rank
+from ajive_cli.model.record import Adjustment, Fingerprint, Kind, Rank
 from ajive_cli.model.space import SampleSpace
 
 
@@ -57,3 +57,5 @@ class Provenance:
     #: Those of `ajive summarize` that would make the summary again.
     arguments: Sequence[str]
     weights: str = "none"
+    kind: Kind | None = None
+    adjusted: Adjustment | None = None

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ajive_cli.linalg.source import Source
+from ajive_cli.model.covariates import Covariate
 from ajive_cli.model.omissions import LeftOut
 from ajive_cli.model.orientation import Axis, OrientedBy
 from ajive_cli.model.summary import Provenance, ViewSummary
@@ -51,6 +53,8 @@ class Input:
 class View(Input):
     #: Samples × features. While `samples_in` is None it is the table as the file shows it.
     source: Source
+    #: The AnnData or MuData that it came from, or its path, whose obs stands in for --annotations.
+    obs: Any = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -63,6 +67,8 @@ class SummaryInput(Input):
 
     summary: ViewSummary
     provenance: Provenance
+    #: Those that were taken out of it, over its samples.
+    covariates: Sequence[Covariate] = ()
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -33,11 +33,16 @@ METHODS = {
 BASIS_METHODS = ("ajive", "refined")
 TRANSFORMS = {
     "none": "prepare.transforms:AsGiven",
+    "counts": "prepare.transforms:Counts",
+    "log": "prepare.transforms:Log",
     "log1p": "prepare.transforms:Log1p",
     "log-cpm": "prepare.transforms:LogCpm",
     "clr": "prepare.transforms:Clr",
+    "clr-log1p": "prepare.transforms:ClrLog1p",
     "tfidf": "prepare.transforms:Tfidf",
+    "logit": "prepare.transforms:Logit",
 }
+COUNT_TRANSFORMS = ("counts", "log1p", "log-cpm", "clr", "clr-log1p", "tfidf")
 #: All that a stored recipe can name.
 STEPS = TRANSFORMS | {"standardise": "prepare.recipe:Standardise"}
 

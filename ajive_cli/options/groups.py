@@ -20,7 +20,7 @@ class Declaration:
 
     @property
     def repeats(self) -> bool:
-        return self.metavar.startswith("[NAME=]")
+        return self.metavar == "NAME" or self.metavar.startswith("[NAME=]")
 
 
 def option(default: Any, parse: parsers.Parser, metavar: str, help: str, *also: str) -> Any:
@@ -109,14 +109,35 @@ class SampleOptions(Group):
 class ValueOptions(Group):
     center: bool = switch("Subtract each feature's mean.", default=True)
     scale: bool = switch("Divide each feature by its standard deviation.")
+    scale_view: Sequence[str] | None = option(None, parsers.names, "NAME", "The same for this view alone. Repeats.")
     transform: Mapping[str, str] | None = option(
-        None, parsers.per_view(parsers.one_of(TRANSFORMS)), "[NAME=]" + "|".join(TRANSFORMS), "Applied before centring."
+        None,
+        parsers.per_view(parsers.one_of(("auto", *TRANSFORMS))),
+        "[NAME=]KIND",
+        f"Applied before centring: {', '.join(TRANSFORMS)}. The default, auto, chooses by the values.",
     )
     top_features: Mapping[str, int] | None = option(
         None, parsers.per_view(parsers.whole(1)), "[NAME=]N", "Keep the N features of highest variance."
     )
     weights: str = choice(("auto", "none"), "Weigh samples by their noise where it is uneven, or never.")
     robust: bool = switch("Treat gross outliers as missing cells, and list them.")
+
+
+@dataclass(frozen=True)
+class DesignOptions(Group):
+    annotations: Any = option(
+        None,
+        parsers.as_given,
+        "TABLE",
+        "The samples' table of covariates. For AnnData and MuData, their obs by default.",
+    )
+    adjust: Mapping[str, Sequence[str]] | None = option(
+        None,
+        parsers.columns_per_view,
+        "[NAME=]COLUMN,...",
+        "Take these covariates out. Write COLUMN:groups or COLUMN:linear to say what its numbers are.",
+    )
+    subject: str | None = option(None, str, "COLUMN", "Samples with one value here are not independent.")
 
 
 @dataclass(frozen=True)
@@ -147,13 +168,14 @@ class Options:
     read: ReadOptions = field(default_factory=ReadOptions)
     samples: SampleOptions = field(default_factory=SampleOptions)
     values: ValueOptions = field(default_factory=ValueOptions)
+    design: DesignOptions = field(default_factory=DesignOptions)
     seed: int = 0
 
     @classmethod
     def taken_from(cls, keywords: dict[str, Any]) -> Self:
-        groups: list[Any] = [RankOptions, MethodOptions, ReadOptions, SampleOptions, ValueOptions]
-        ranks, method, read, samples, values = (group.taken_from(keywords) for group in groups)
-        return cls(ranks, method, read, samples, values, Seed.taken_from(keywords).seed)
+        groups: list[Any] = [RankOptions, MethodOptions, ReadOptions, SampleOptions, ValueOptions, DesignOptions]
+        ranks, method, read, samples, values, design = (group.taken_from(keywords) for group in groups)
+        return cls(ranks, method, read, samples, values, design, Seed.taken_from(keywords).seed)
 
     def __post_init__(self) -> None:
         method = self.method.method
@@ -161,6 +183,8 @@ class Options:
             raise UsageError("--method oracle is given the true shared basis: add --truth FILE.")
         if method == "oracle" and self.method.bootstrap:
             raise UsageError("--bootstrap cannot be combined with --method oracle: a resample has no truth.")
+        if self.design.adjust and not self.values.center:
+            raise UsageError("--adjust takes the means out along with the covariates, so --no-center cannot hold.")
         wants = {"--partial": self.method.partial, "--samples all": self.samples.samples == "all"}
         for name, wanted in wants.items():
             if wanted and method not in BASIS_METHODS:
@@ -168,7 +192,7 @@ class Options:
 
     def flat(self) -> dict[str, Any]:
         """The options as the keywords of `ajive_cli.fit`."""
-        groups = (self.ranks, self.method, self.read, self.samples, self.values)
+        groups = (self.ranks, self.method, self.read, self.samples, self.values, self.design)
         return {name: value for group in groups for name, value in vars(group).items()} | {"seed": self.seed}
 
 

@@ -83,6 +83,27 @@ def per_view(parse_value: Parser) -> Parser:
     return parse
 
 
+def names(given: Any) -> tuple[str, ...]:
+    """Repeats of a name, or one."""
+    if not isinstance(given, Iterable) or isinstance(given, Mapping):
+        raise ValueError("expected a name, or a list of names")
+    return (given,) if isinstance(given, str) else tuple(map(str, given))
+
+
+def columns_per_view(given: Any) -> dict[str, tuple[str, ...]]:
+    """Repeats of ``[NAME=]COLUMN,...``, which add up, or a mapping from view names to columns."""
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        pairs = [item.split("=", 1) if "=" in item else (EVERY_VIEW, item) for item in names(given)]  # type: ignore[misc]
+    columns: dict[str, tuple[str, ...]] = {}
+    for name, own in pairs:
+        columns[name] = tuple(dict.fromkeys([*columns.get(name, ()), *listed(str)(own)]))
+        if "" in columns[name]:
+            raise ValueError("expected the names of columns, with commas between them")
+    return columns
+
+
 def size(value: Any) -> int:
     """Bytes from ``2GB`` (powers of 1000), ``2GiB`` (of 1024) or a plain number."""
     found = re.fullmatch(r"(\d+\.?\d*)\s*([kmgt]?)(i?)b?", str(value).strip().lower())

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ajive_cli.model.covariates import Covariate
 from ajive_cli.model.result import Result, numbered
 from ajive_cli.output import csv_text
 from ajive_cli.output.folder import json_text
 from ajive_cli.output.narrative import headline
-from ajive_cli.samples.annotations import Covariate
 from ajive_cli.storage.marks import Mark, hdf5_mark, text_mark
 
 

@@ -54,6 +54,8 @@ def component_rows(record: Record) -> Table:
     for name in ("agreement", "p", "largest_sample_share"):
         table[name] = np.array([getattr(one, name) for one in components])
     table["largest_sample"] = [one.largest_sample for one in components]
+    for name in ("technical", "technical_in"):
+        table[name] = [str(getattr(one, name) or "") for one in components]
     if record.bootstrap:
         table["axis_stability"] = np.array(record.bootstrap.axis_stability)
         table["span_stability"] = np.array(record.bootstrap.stability[: len(components)])

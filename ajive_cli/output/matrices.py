@@ -8,6 +8,7 @@ import numpy as np
 
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Tile
+from ajive_cli.model.covariates import design
 from ajive_cli.model.result import Result
 from ajive_cli.prepare.prepared import Prepared
 from ajive_cli.prepare.recipe import Recipe
@@ -27,7 +28,10 @@ def write_matrices(path: Path, result: Result, view: Prepared) -> None:
     factors = {kind: (scores[:, part.columns_of(kind)], loadings[:, part.columns_of(kind)]) for kind in kinds}
     places = np.full(view.raw.shape[1], -1)
     places[view.kept] = np.arange(len(view.kept))
-    prepared = Recipe.restored(part.recipe).apply(view.raw, places)
+    recipe = Recipe.restored(part.recipe)
+    prepared = recipe.apply(view.raw, places)
+    if view.covariates:
+        prepared = recipe.adjusted(prepared, places, design(view.covariates))
     with own_files.new_hdf5(path) as file:
         own_files.write_labels(file, "samples", result.samples_of(name))
         own_files.write_labels(file, "features", part.features)

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from ajive_cli.model.record import RankReason, Record, ViewRecord
+from ajive_cli.options.choices import COUNT_TRANSFORMS
+from ajive_cli.output.notes import columns_in_words
 
 _MOST_VIEWS_LISTED = 8
 
@@ -20,6 +22,10 @@ _RANK_RULES = {
     "gavish-donoho": "the optimal hard threshold (Gavish and Donoho 2014)",
     "elbow": "the profile-likelihood elbow (Zhu and Ghodsi 2006), up to the optimal hard threshold's rank",
     "permutation": "parallel analysis",
+}
+_TRANSFORMS = {
+    "counts": "normalised to the median total, logged (log1p), corrected for the Poisson expectation at each depth",
+    "log": "logged with zeros taken as missing",
 }
 _CALIBRATED = "the Wedin and random-direction bounds, less a tail of components that the views agreed on much less"
 _BY_CHANCE = "sequential tests of each view's overlap with the others against chance (Pillai's trace)"
@@ -53,6 +59,9 @@ def methods_paragraph(record: Record) -> str:
     names = f"{', '.join(view.name for view in views)}, with " if len(views) <= _MOST_VIEWS_LISTED else ""
     by_rule = f"chosen by {_RANK_RULES[options.ranks.rank_rule]}"
     joint = _REASONS.get(record.joint_rank_reason) or f"chosen by {_JOINT_RULES[options.ranks.joint_rule]}"
+    if options.ranks.joint_rule == "auto" and record.joint_rank_reason != RankReason.GIVEN:
+        counted = sum(view.transform in COUNT_TRANSFORMS for view in views) > 1
+        joint += ", not counting a tail that only the curvature of the logarithm would explain" if counted else ""
     sentences = [
         f"{len(views)} views ({names}{_each([view.n_features for view in views])} features) of "
         f"{record.n_samples:,} samples were decomposed into joint and individual variation with "
@@ -94,11 +103,13 @@ def _listed(words: Sequence[str]) -> str:
 
 def _preparation(view: ViewRecord, centred: bool) -> str:
     steps = {
-        f"transformed by {view.transform}": view.transform != "none",
+        _TRANSFORMS.get(view.transform, f"transformed by {view.transform}"): view.transform != "none",
         f"reduced to the {view.n_features:,} most variable": view.top_features == view.n_features,
         "centred": centred,
         "scaled to unit variance": view.scaled,
     }
+    if view.adjusted:
+        steps[f"adjusted by linear regression for {columns_in_words(view.adjusted)}"] = True
     return _listed([step for step, done in steps.items() if done] or ["used as given"])
 
 
@@ -118,6 +129,8 @@ def _samples(record: Record) -> Iterator[str]:
             f"In {_listed(weighted)}, samples were weighted by the inverse of their noise variance, estimated from "
             "leave-one-out ridge residuals (after Landa and Kluger 2023)."
         )
+    if record.n_subjects:
+        yield f"Chance was judged by giving random signs to the samples of each of {record.n_subjects:,} subjects."
     if record.replicates:
         yield f"Near-identical samples ({record.replicates.groups:,} groups) counted once a group against chance."
 

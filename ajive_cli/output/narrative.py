@@ -4,13 +4,14 @@ from collections import defaultdict
 
 from ajive_cli.errors import counted, few
 from ajive_cli.model.orientation import OrientedBy
-from ajive_cli.model.record import RankReason, Record, Regime
+from ajive_cli.model.record import RankReason, Record, Regime, Technical
 
 #: Among this many samples, a component of which one holds this share is that sample's.
 _MANY_SAMPLES, _ONE_SAMPLE = 20, 0.4
 _STABLE, _SMALL_THETA, _OVERLAPPING = 0.8, 0.05, 0.01
 _MOST_RANKS_SHOWN = 8
 
+_TECHNICAL = {Technical.TOTAL: "total", Technical.MEAN: "mean", Technical.GAPS: "share of gaps"}
 _REGIMES = {
     Regime.NO_GAP: "The spectra have no gap, so sharing fades gradually: judge each component by its agreement.",
     Regime.MORE_VIEWS_HELP: "The error is mostly noise that more views, or more features, would average out.",
@@ -56,6 +57,11 @@ def reading_the_evidence(record: Record) -> list[str]:
     for one in record.components:
         if one.largest_sample_share > _ONE_SAMPLE and record.n_samples >= _MANY_SAMPLES:
             sentences.append(f"{one.component} is mostly one sample, {one.largest_sample!r}: check it.")
+        if one.technical:
+            measure = _TECHNICAL[one.technical]
+            sentences.append(
+                f"{one.component} may be technical: it is mostly each sample's {measure} in {one.technical_in}."
+            )
     if record.bootstrap:
         pairs = zip(record.components, record.bootstrap.axis_stability, record.bootstrap.stability, strict=True)
         if turning := [one.component for one, axis, span in pairs if axis < _STABLE <= span]:

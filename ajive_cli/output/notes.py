@@ -2,14 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ajive_cli.errors import counted, few
+from ajive_cli.errors import counted, few, paste
 from ajive_cli.model.omissions import Omission
-from ajive_cli.model.record import RankReason, Record, ViewRecord
+from ajive_cli.model.record import Adjustment, Kind, RankReason, Record, ViewRecord
 
 MATCHED_BY_POSITION = "Samples were matched by position, since not every view has ids."
 #: Where sharing drops more than this share of the samples, --samples all is worth a mention.
 _MANY_DROPPED = 0.1
 _MOST_VIEWS_NOTED, _MOST_SHOWN = 8, 3
+_KINDS = {
+    Kind.COUNTS: "counts, which were normalised for depth and logged (counts)",
+    Kind.PEAKS: "counts of peaks, which were normalised for depth and frequency, and logged (tfidf)",
+    Kind.NORMALISED_COUNTS: "normalised counts, which were logged (log1p)",
+    Kind.INTENSITIES: "unlogged intensities, which were logged, with any 0 as not measured (log)",
+    Kind.MIXED_UNITS: "features in different units, which were scaled to unit variance",
+}
 
 
 def notes(record: Record) -> list[str]:
@@ -28,6 +35,11 @@ def respelling(place: str, spellings: Mapping[str, str], noun: str = "id") -> st
     return f"{place}: {counted(len(pairs), noun)} matched to another spelling: {shown}{more}."
 
 
+def columns_in_words(adjusted: Adjustment) -> str:
+    kinds = ("linear" if one.levels is None else counted(len(one.levels), "group") for one in adjusted.columns)
+    return ", ".join(f"{one.name} ({kind})" for one, kind in zip(adjusted.columns, kinds, strict=True))
+
+
 def keep_notes(unknown: Sequence[str], respelt: Mapping[str, str] | None) -> Iterator[str]:
     if unknown:
         yield f"--keep lists {counted(len(unknown), 'id')} that no view has: {few(unknown)}."
@@ -39,6 +51,8 @@ def _sample_notes(record: Record) -> Iterator[str]:
     if record.matched_by == "position":
         yield MATCHED_BY_POSITION
     yield from keep_notes(record.keep_unknown, record.keep_respelt)
+    if record.n_subjects:
+        yield f"Chance, agreement and resampling count {record.n_subjects:,} subjects, not their samples."
     if copies := record.replicates:
         yield (
             f"{len(copies.samples):,} samples are near copies or opposites of others in every view "
@@ -66,6 +80,11 @@ def _view_notes(view: ViewRecord) -> Iterator[str]:
     name = view.name
     if view.respelt:
         yield respelling(name, view.respelt)
+    if view.kind in _KINDS:
+        options = paste("--transform", f"{name}=none")
+        yield f"{name} holds {_KINDS[view.kind]}. To use the values as given, add {options}."
+    if adjusted := view.adjusted:
+        yield f"{name}: adjusted for {columns_in_words(adjusted)}, which took {adjusted.variance:.1%} of its variance."
     for entry in view.left_out:
         yield f"{name}: {counted(len(entry.labels), entry.kind)} left out, {entry.reason}: {few(entry.labels)}."
     if view.noisiest:

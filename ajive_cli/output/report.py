@@ -12,6 +12,7 @@ import numpy as np
 
 from ajive_cli.analysis.association import associations
 from ajive_cli.errors import DataError, few, paste
+from ajive_cli.model.covariates import Covariate
 from ajive_cli.model.json_form import to_json
 from ajive_cli.model.record import Record
 from ajive_cli.model.result import Result, ViewResult
@@ -20,7 +21,6 @@ from ajive_cli.output import narrative, report_figures
 from ajive_cli.output.methods_paragraph import methods_paragraph
 from ajive_cli.output.notes import notes
 from ajive_cli.runtime import progress
-from ajive_cli.samples.annotations import Covariate
 
 _COLOURINGS = 2
 _TOP_FEATURES, _ASSOCIATIONS_LISTED = 5, 12

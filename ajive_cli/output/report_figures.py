@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.covariates import Covariate
 from ajive_cli.model.result import Result, ViewResult, numbered
 from ajive_cli.output import plotting
 from ajive_cli.output.plotting import COLOURS, GREY
-from ajive_cli.samples.annotations import Covariate
 
 #: Views with panels of their own, and views with a bar or a row.
 MOST_PANELS, MOST_ROWS = 12, 50

@@ -12,10 +12,10 @@ import pandas as pd
 from anndata.io import write_elem
 
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.covariates import Covariate
 from ajive_cli.model.result import Result, ViewResult
 from ajive_cli.output.csv_text import file_name
 from ajive_cli.readers.labels import distinct
-from ajive_cli.samples.annotations import Covariate
 from ajive_cli.storage import own_files
 from ajive_cli.version import __version__
 

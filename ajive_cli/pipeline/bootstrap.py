@@ -134,11 +134,11 @@ def _draw(
 def _resample(
     result: Result, views: Sequence[Summarised], space: SampleSpace, scores: Sequence[Array], rng: np.random.Generator
 ) -> tuple[Array, list[Array], list[Array]]:
-    """The samples drawn, whole units at a time; for each view, the places of those that it holds, and its own rows."""
-    parts = list(result.views.values())
+    """The samples drawn, a cluster at a time; for each view, the places of those that it holds, and its own rows."""
+    parts, count = list(result.views.values()), int(space.clusters.max()) + 1
     for _ in range(_MOST_ATTEMPTS):
-        times = np.bincount(rng.integers(space.n_units, size=space.n_units), minlength=space.n_units)
-        chosen = np.repeat(np.arange(space.size), times if space.units is None else times[space.units])
+        times = np.bincount(rng.integers(count, size=count), minlength=count)
+        chosen = np.repeat(np.arange(space.size), times[space.clusters])
         held = [np.flatnonzero(np.isin(chosen, part.rows)) for part in parts]
         own = [np.searchsorted(part.rows, chosen[places]) for part, places in zip(parts, held, strict=True)]
         if all(carried := list(map(_carries, views, scores, own))):

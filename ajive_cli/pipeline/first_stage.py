@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ajive_cli.linalg.budget import Budget
 from ajive_cli.model.space import SampleSpace
+from ajive_cli.options.choices import COUNT_TRANSFORMS
 from ajive_cli.options.groups import Options
 from ajive_cli.pipeline.per_view import Needs, Summarised, summarise_views
 from ajive_cli.pipeline.repair import repair_views
@@ -13,6 +14,7 @@ from ajive_cli.pipeline.weighing import observed_space, weighed_views
 from ajive_cli.pipeline.widening import widened
 from ajive_cli.prepare.cohort import Cohort
 from ajive_cli.prepare.prepared import Prepared
+from ajive_cli.ranks.joint.candidates import Candidates
 from ajive_cli.ranks.requests import Request
 from ajive_cli.subspace.signals import Signals
 
@@ -31,6 +33,10 @@ class FirstStage:
         summaries, matrices = [view.summary for view in self.views], [view.matrix for view in self.views]
         return Signals.of(summaries, self.ranks, self.space, matrices)
 
+    def candidates(self, signals: Signals, seed: int) -> Candidates:
+        counted = sum(view.member.treatment.transform in COUNT_TRANSFORMS for view in self.views)
+        return Candidates.of(signals, seed, of_counts=counted > 1)
+
     def ranked_again(self, asked: Sequence[Request], options: Options) -> "FirstStage":
         needs = [Needs(request, options) for request in asked]
         views = [
@@ -45,8 +51,8 @@ def first_stage(
     """Fill the gaps, decompose, weigh the samples, and choose the signal ranks."""
     needs = [Needs(request, options, vectors) for request in asked]
     views = summarise_views(repair_views(cohort.views, asked, options), needs)
-    # The other rules are as published, and take all samples for independent.
-    space = observed_space(views, cohort.space, seeks_replicates=options.ranks.joint_rule == "auto")
+    as_published = options.values.weights == "none" and options.ranks.joint_rule != "auto"
+    space = observed_space(views, cohort.space, seeks_replicates=not as_published)
     stage = FirstStage(widened(weighed_views(views, needs, space), needs, space), space)
     members = enumerate(view.member for view in stage.views)
     matrices = {place: stage.views[place].matrix or one.matrix for place, one in members if isinstance(one, Prepared)}

@@ -26,7 +26,6 @@ from ajive_cli.pipeline.separation import estimate_joint, separate
 from ajive_cli.pipeline.subsets import find_subsets
 from ajive_cli.pipeline.truth import read_truth
 from ajive_cli.prepare.cohort import Cohort
-from ajive_cli.ranks.joint.candidates import Candidates
 from ajive_cli.ranks.joint.partial import Shared
 from ajive_cli.ranks.joint.rules import joint_components
 from ajive_cli.ranks.requests import Request, requests
@@ -44,7 +43,7 @@ def fit_views(inputs: Any, options: Options, budget: Budget) -> Result:
     signals = stage.signals()
 
     progress.begin("Finding what the views share")
-    candidates = Candidates.of(signals, options.seed)
+    candidates = stage.candidates(signals, options.seed)
     kept = joint_components(candidates, options.ranks.joint_rule, asked[0].joint)
     true_basis = truth.basis_for(cohort, options.read.id_pattern) if truth else None
     whitened_truth = None if true_basis is None else orthonormal(signals.space.whitened(true_basis))

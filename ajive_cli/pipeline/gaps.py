@@ -13,6 +13,7 @@ from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Subtract, Tile
 from ajive_cli.model.record import Rank
 from ajive_cli.model.summary import FilledAt, ViewSummary
+from ajive_cli.prepare.adjusting import adjusted
 from ajive_cli.prepare.filling import Fill, signal_share
 from ajive_cli.prepare.outliers import outlying_cells
 from ajive_cli.prepare.prepared import Prepared, Repair
@@ -43,7 +44,9 @@ def repaired(view: Prepared, summarise: Summarise, rule: str) -> Prepared:
     missing_share = view.missing_cells / (n * d)
     observed = 1 - missing_share - (spread.sample_shares.mean() if spread else 0)
     filled = gappy.then(spread.winsorise if spread else Fill(np.ones((n, 1)), view.means[:, None]))
-    summary, chosen = summarise(_restandardised(view, filled, centre) if spread else replace(view, matrix=filled))
+    summary, chosen = summarise(
+        _restandardised(view, filled, centre) if spread else adjusted(replace(view, matrix=filled))
+    )
     tried: list[int] = []
     while (rank := _next_rank(summary.spectrum, chosen.value, tried)) not in tried:
         tried.append(rank)
@@ -132,9 +135,9 @@ def _distance(first: Fill, second: Fill) -> float:
 
 
 def _restandardised(view: Prepared, matrix: Matrix, centre: bool, scale: bool = False) -> Prepared:
-    """`view` with other values, which are centred afresh: filling moves the means."""
+    """`view` with other values, which are centred and adjusted afresh: filling moves the means."""
     seen = survey(matrix, (centre, scale) if gram_in_survey(matrix) else None)
     step = seen.moments.standardiser(centre, scale)
     recipe = view.recipe.standardised_again(step.in_units_of(view.unit))
     squares = (seen.moments.squares if centre else seen.moments.raw_squares) / step.scale**2
-    return replace(view, matrix=step.apply(matrix), recipe=recipe, squares=squares, gram=seen.gram)
+    return adjusted(replace(view, matrix=step.apply(matrix), recipe=recipe, squares=squares, gram=seen.gram))

@@ -11,6 +11,7 @@ import numpy as np
 from ajive_cli.diagnostics.variance import variance_shares
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.covariates import Covariate, design, stored
 from ajive_cli.model.result import ViewResult
 from ajive_cli.pipeline.per_view import Summarised
 from ajive_cli.pipeline.readout import Readout
@@ -66,8 +67,17 @@ def _view_result(view: Summarised, blocks: Sequence[Array], partial_columns: Arr
         signal_basis=summary.basis[:, : view.rank.value].copy(),
         own_joint_scores=readout.own_scores,
         projection=projection[: len(member.features)] / member.unit,
-        offset=readout.offset,
+        offset=readout.offsets.mean(axis=0),
+        covariates=stored(member.covariates)[1],
+        covariate_offsets=_covariate_offsets(member.covariates, readout.offsets),
+        left_out_shares=member.left_out_shares,
         sample_weights=np.ones(summary.space.size) if summary.space.weights is None else summary.space.weights,
         recipe=member.recipe.stored(),
         **{name: array for name, array in robust.items() if array is not None},
     )
+
+
+def _covariate_offsets(covariates: Sequence[Covariate], offsets: Array) -> Array:
+    if not covariates or not offsets.any():
+        return np.zeros((0, 0))
+    return np.linalg.lstsq(design(covariates), offsets, rcond=1e-10)[0]

@@ -15,17 +15,18 @@ from ajive_cli.subspace.signals import Signals
 
 @dataclass(frozen=True)
 class Readout:
-    """A view's own joint scores are ``prepared view · Aᵀ vectors + offset``. The joint scores are their mean."""
+    """A view's own joint scores are ``prepared view · Aᵀ vectors + offsets``. The joint scores are their mean."""
 
     #: Whitened in the view's own space.
     vectors: Array
-    offset: Array
+    #: For each sample. They are a function of its covariates, and 0 unless some view lacks samples.
+    offsets: Array
     own_scores: Array
 
     @classmethod
     def none(cls, n_samples: int) -> "Readout":
         """For a view that took no part, or scores that are no function of the data."""
-        return cls(np.zeros((n_samples, 0)), np.zeros(0), np.zeros((n_samples, 0)))
+        return cls(*np.zeros((3, n_samples, 0)))
 
 
 def view_shares(signals: Signals, estimate: Estimate) -> list[Array]:
@@ -50,13 +51,16 @@ def readouts(signals: Signals, estimate: Estimate, joint_scores: Array) -> dict[
     return found
 
 
-def _regression(signals: Signals, images: list[Array], shares: list[Array], joint_scores: Array) -> tuple[Array, Array]:
-    """The r × r matrix, and each stack's offset: one that lacks samples was centred on its own."""
+def _regression(
+    signals: Signals, images: list[Array], shares: list[Array], joint_scores: Array
+) -> tuple[Array, list[Array]]:
+    """The r × r matrix, and each stack's offsets: one that lacks samples was centred and adjusted on its own."""
     n, rank = joint_scores.shape
-    design = [sum(stack.space.embedded(image.sum(axis=0), n) for stack, image in zip(signals, images, strict=True))]
-    has_offsets = signals.ragged and signals.space.centred
-    if has_offsets:
-        for stack, share in zip(signals, shares, strict=True):
-            design.append(stack.space.embedded(np.full((stack.n_samples, 1), share.sum()), n))
-    solution = np.linalg.lstsq(np.hstack(design), joint_scores * signals.coverage(shares)[:, None])[0]
-    return solution[:rank], solution[rank:] if has_offsets else np.zeros((len(shares), rank))
+    summed = sum(stack.space.embedded(image.sum(axis=0), n) for stack, image in zip(signals, images, strict=True))
+    bases = [stack.common.nuisance if signals.ragged else np.zeros((n, 0)) for stack in signals]
+    design = [
+        stack.space.embedded(basis * share.sum(), n) for stack, basis, share in zip(signals, bases, shares, strict=True)
+    ]
+    solution = np.linalg.lstsq(np.hstack([summed, *design]), joint_scores * signals.coverage(shares)[:, None])[0]
+    mixing, *parts, _ = np.split(solution, np.cumsum([rank, *(basis.shape[1] for basis in bases)]))
+    return mixing, [basis @ part for basis, part in zip(bases, parts, strict=True)]

@@ -10,6 +10,7 @@ from ajive_cli.diagnostics.agreement import held_out_agreement
 from ajive_cli.diagnostics.angles import theta_of
 from ajive_cli.diagnostics.error import error_report
 from ajive_cli.diagnostics.noise import noise_sd, noise_to_signal
+from ajive_cli.diagnostics.technical import technical_components
 from ajive_cli.estimators.problem import Estimate
 from ajive_cli.linalg.dense import subspace_distance
 from ajive_cli.linalg.source import Array
@@ -82,11 +83,12 @@ def record_of(found: Findings, parts: Sequence[ViewResult], options: Options) ->
         keep_respelt=matching.keep_respelt or None,
         joint_rank=len(found.kept),
         joint_rank_reason=_joint_rank_reason(given, by_chance),
-        components=_components(found),
+        components=_components(found, parts),
         shared_by_some=[
             Hint([parts[index].name for index in one.views], len(one.kept)) for one in found.subsets.hinted
         ],
         replicates=_replicates(found.cohort),
+        n_subjects=None if (subjects := found.cohort.space.subjects) is None else int(subjects.max()) + 1,
         theta=theta,
         joint_spectrum=candidates.directions.spectrum.tolist(),
         thresholds=Thresholds(None, None) if by_chance else _thresholds(candidates, options),
@@ -109,7 +111,7 @@ def _joint_rank_reason(given: bool, by_chance: bool) -> RankReason:
     return RankReason.BEYOND_CHANCE if by_chance else RankReason.RULE
 
 
-def _components(found: Findings) -> list[Component]:
+def _components(found: Findings, parts: Sequence[ViewResult]) -> list[Component]:
     kept, scores = found.kept, found.separation.joint
     if not len(kept):
         return []
@@ -120,7 +122,9 @@ def _components(found: Findings) -> list[Component]:
         np.abs(scores).argmax(axis=0),
     )
     samples = [found.cohort.samples[row] for row in largest.tolist()]
-    return list(map(Component, numbered("joint", len(kept)), agreement, p, shares, samples))
+    measures = [(part, view.member.space, view.member.technical) for part, view in zip(parts, found.views, strict=True)]
+    technical = zip(*technical_components(scores, measures), strict=True)
+    return list(map(Component, numbered("joint", len(kept)), agreement, p, shares, samples, *technical))
 
 
 def _replicates(cohort: Cohort) -> Replicates | None:
@@ -184,7 +188,9 @@ def _views(found: Findings, parts: Sequence[ViewResult], options: Options) -> li
                 signal_to_noise=1 / (ratio * len(part.rows) ** 0.5) if has_signal and ratio else None,
                 weight=float(weights.get(index, 0)),
                 variance=_variance(part),
-                transform=member.treatment.transform or "none",
+                transform=member.treatment.transform,
+                kind=member.treatment.kind,
+                adjusted=member.adjustment,
                 scaled=member.treatment.scale,
                 top_features=member.treatment.top_features,
                 missing_share=member.repair.missing_share if member.repair else 0.0,

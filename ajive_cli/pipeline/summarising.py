@@ -40,6 +40,7 @@ def summarize(path: Path, source: Any, options: Options, vectors: int | None, bu
         samples=cohort.samples_of(member) if has_ids else None,
         summary=replace(summary, basis=summary.basis[:, :count]),
         provenance=_provenance(member, options, vectors),
+        covariates=member.covariates,
     )
     write_summary(path, stored)
     return cohort.matching
@@ -65,7 +66,9 @@ def _provenance(member: Member, options: Options, vectors: int | None) -> Proven
         center=treatment.centre,
         scale=treatment.scale,
         robust=options.values.robust,
-        transform=treatment.transform or "none",
+        transform=treatment.transform,
+        kind=treatment.kind,
+        adjusted=member.adjustment,
         top_features=treatment.top_features,
         missing_share=1 - member.observed_share,
         filled_at=member.repair.filled_at if member.repair else None,
@@ -82,7 +85,9 @@ def _arguments(member: Member, options: Options, vectors: int | None) -> list[st
     view, treatment = member.view, member.treatment
     switches = {"--scale": treatment.scale, "--robust": options.values.robust, "--no-center": not treatment.centre}
     values = {
-        "transform": treatment.transform,
+        "transform": treatment.kind is None and treatment.transform,
+        "annotations": isinstance(table := options.design.annotations, str | Path) and Path(path_text(table)).name,
+        "adjust": ",".join(column for own in (options.design.adjust or {}).values() for column in own),
         "top_features": treatment.top_features,
         "rank_rule": options.ranks.rank_rule != RankOptions().rank_rule and options.ranks.rank_rule,
         "weights": options.values.weights == "none" and "none",

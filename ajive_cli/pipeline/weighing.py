@@ -26,7 +26,9 @@ _MOST_SAMPLES_POOLED = 1000
 def observed_space(views: Sequence[Summarised], space: SampleSpace, seeks_replicates: bool) -> SampleSpace:
     """The cohort's space, with the replicates and the lost dimensions that all its views show."""
     telling = [view.summary for view in views if _shows_its_samples(view)]
-    units = replicate_units(telling, space.size) if seeks_replicates and len(views) > 1 else None
+    # Adjusting for pairs makes opposites of their samples, and the dimension counts that already.
+    paired = any(4 * view.summary.space.nuisance.shape[1] > view.summary.space.size for view in views)
+    units = replicate_units(telling, space.size) if seeks_replicates and len(views) > 1 and not paired else None
     lost = _lost_by_all(views, space)
     return replace(space, units=units, lost=lost) if lost or units is not None else space
 
@@ -50,7 +52,9 @@ def _shows_its_samples(view: Summarised) -> bool:
 def _lost_by_all(views: Sequence[Summarised], space: SampleSpace) -> int:
     """A view with fewer features than samples cannot show lost dimensions by itself, but several together can."""
     ranks = [rank_above_rounding(view.summary.spectrum, space.dimension) for view in views]
-    comparable = all(_shows_its_samples(view) and view.summary.space.rows is None for view in views)
+    comparable = all(
+        _shows_its_samples(view) and view.summary.space.nuisance.shape == space.nuisance.shape for view in views
+    )
     if not comparable or max(ranks) == space.dimension or space.size > _MOST_SAMPLES_POOLED:
         return min(view.summary.space.lost for view in views)
     pooled = np.hstack(

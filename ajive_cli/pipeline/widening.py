@@ -8,7 +8,7 @@ import numpy as np
 from ajive_cli.model.record import Rank, RankReason
 from ajive_cli.model.space import SampleSpace
 from ajive_cli.pipeline.per_view import Needs, Summarised
-from ajive_cli.ranks.joint.overlap import Overlap
+from ajive_cli.ranks.joint.overlap import overlap_of
 from ajive_cli.ranks.signal.width import looks_settled
 from ajive_cli.subspace.signals import Signals
 
@@ -24,7 +24,7 @@ def widened(views: Sequence[Summarised], needs: Sequence[Needs], space: SampleSp
     if wide == narrow.tolist() or np.count_nonzero(wide) < 2:
         return list(views)
     signals = Signals.of([view.summary for view in views], wide, space).with_signal()
-    overlap = Overlap(signals, [stack.signal for stack in signals])
+    overlap = overlap_of(signals, [stack.signal for stack in signals])
     outcome = list(views)
     for index, score in signals.by_view(overlap.scores([narrow[stack.views] for stack in signals])).items():
         view = views[index]

@@ -11,18 +11,24 @@ from ajive_cli.errors import DataError
 from ajive_cli.linalg.blocks import Allowance
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.covariates import Covariate, common_to_all
 from ajive_cli.model.omissions import LeftOut, Omission
+from ajive_cli.model.record import Kind
+from ajive_cli.model.result import Result
 from ajive_cli.model.space import SampleSpace
 from ajive_cli.model.view import Input, SummaryInput, View
 from ajive_cli.options.groups import Options, ValueOptions, for_each_view
+from ajive_cli.prepare.adjusting import covariates_asked, in_space
+from ajive_cli.prepare.kinds import refuse_unclear
 from ajive_cli.prepare.outliers import feature_spread
 from ajive_cli.prepare.prepared import Member, Prepared, Treatment
-from ajive_cli.prepare.raw_counts import refuse_raw_counts
 from ajive_cli.prepare.stored import prepare_stored
 from ajive_cli.prepare.values import EmptySamples, prepare_values
 from ajive_cli.readers import read_ids
 from ajive_cli.readers.labels import picked
 from ajive_cli.runtime import progress, workers
+from ajive_cli.samples.annotations import Roster
+from ajive_cli.samples.design import SampleTable
 from ajive_cli.samples.matching import Matching, match_samples
 
 _LEAST_SAMPLES = 3
@@ -45,14 +51,17 @@ class Cohort:
         return picked(self.samples, view.space.rows)
 
 
-def prepare_cohort(views: Sequence[Input], options: Options, allow: Allow, grams: bool = True) -> Cohort:
-    """Match and prepare. A sample that turns out to be empty in a view is absent from it, so matching is redone."""
+def prepare_cohort(views: Sequence[Input], options: Options, allow: Allow, recalled: Result | None = None) -> Cohort:
+    """Match and prepare. A sample that turns out to be empty in a view is absent from it, so matching is redone.
+
+    With `recalled`, the views are treated as that fit treated them, whatever today's rules would decide.
+    """
     keep, union = _kept_ids(options.samples.keep), options.samples.samples == "all"
     absent: dict[str, Array] = {}
     while True:
         matching = match_samples(views, union=union, keep=keep, id_pattern=options.read.id_pattern, absent=absent)
         space = SampleSpace.of(len(matching.samples), options.values.center)
-        outcomes = _prepare_matched(views, matching, space, options.values, allow, grams)
+        outcomes = _prepare_matched(views, matching, space, options, allow, recalled)
         members = [outcome for outcome in outcomes if isinstance(outcome, Member)]
         if len(members) == len(views):
             break
@@ -60,23 +69,49 @@ def prepare_cohort(views: Sequence[Input], options: Options, allow: Allow, grams
             if isinstance(outcome, EmptySamples):
                 rows = matching.rows_of(index)[0][outcome.rows]
                 absent[view.name] = np.union1d(absent.get(view.name, rows), rows)
-    refuse_raw_counts([member for member in members if isinstance(member, Prepared)])
+    refuse_unclear([one.view for one in members if one.treatment.kind == Kind.UNCLEAR and not one.treatment.scale])
     members = [
         replace(member, left_out=[*member.view.left_out, *dropped, *member.left_out], respelt=respelt)
         for member, dropped, respelt in zip(members, matching.left_out, matching.respelt, strict=True)
     ]
-    return Cohort(matching, space, members)
+    cohort = Cohort(matching, space, members)
+    if recalled:
+        return _under_design(cohort, [recalled.covariates_of(view.name) for view in views], None)
+    table = SampleTable(options.design.annotations, views, Roster.of_matching(matching, options.read.id_pattern))
+    subjects = table.subjects(options.design.subject) if options.design.subject else None
+    return _under_design(cohort, covariates_asked(members, options.design, table), subjects)
+
+
+def _under_design(cohort: Cohort, covariates: Sequence[Sequence[Covariate]], subjects: Array | None) -> Cohort:
+    """Views whose covariates are the cohort's, and that have all its samples, keep sharing its one space."""
+    if subjects is None and not any(covariates):
+        return cohort
+    common = common_to_all(
+        [(own, view.space.rows) for own, view in zip(covariates, cohort.views, strict=True)], cohort.space.size
+    )
+    space = replace(cohort.space.adjusted_for(common), subjects=subjects)
+
+    def within(index: int) -> Member:
+        view, own = cohort.views[index], covariates[index]
+        own_space = space.part(view.space.rows)
+        own_space = own_space.adjusted_for(own) if len(own) > len(common) else own_space
+        return in_space(view, own, own_space)
+
+    progress.begin("Taking out the covariates")
+    members = workers.current().map_views(within, range(len(covariates)), [view.cells for view in cohort.views])
+    return Cohort(cohort.matching, space, members)
 
 
 def _prepare_matched(
     views: Sequence[Input],
     matching: Matching,
     cohort_space: SampleSpace,
-    values: ValueOptions,
+    options: Options,
     allow: Allow,
-    grams: bool,
+    recalled: Result | None,
 ) -> list[Member | EmptySamples]:
-    treatments = _treatments(views, values)
+    values = options.values
+    treatments = [_recalled(recalled, view.name) for view in views] if recalled else _treatments(views, values)
     orders, places = zip(*map(matching.rows_of, range(len(views))), strict=True)
     for view, order in zip(views, orders, strict=True):
         _check_size(view, len(order))
@@ -91,7 +126,7 @@ def _prepare_matched(
             return prepare_stored(view, orders[index], space, samples, values)
         assert isinstance(view, View)
         raw = replace(matrices[index], allowance=allowance)
-        outcome = prepare_values(view, raw, space, samples, treatments[index], grams and not values.robust)
+        outcome = prepare_values(view, raw, space, samples, treatments[index], not recalled and not values.robust)
         if values.robust and isinstance(outcome, Prepared):
             return _with_spread(outcome, samples, cohort_space)
         return outcome
@@ -128,7 +163,19 @@ def _treatments(views: Sequence[Input], values: ValueOptions) -> list[Treatment]
     names = [view.name for view in views]
     transforms = for_each_view(values.transform, names, "transform")
     tops = for_each_view(values.top_features, names, "top_features")
-    return [Treatment(values.center, values.scale, transforms.get(name), tops.get(name)) for name in names]
+    scaled = for_each_view(dict.fromkeys(values.scale_view or (), True), names, "scale_view")
+    return [
+        Treatment(values.center, values.scale or name in scaled, transforms.get(name, "auto"), tops.get(name))
+        for name in names
+    ]
+
+
+def _recalled(result: Result, name: str) -> Treatment:
+    view, record = result.views[name], result.record_of(name)
+    transform = view.recipe.steps[0] if view.recipe.steps else "none"
+    # With --robust, the samples to set aside are judged on all the features, as they were the first time.
+    features = None if record.outliers else view.features
+    return Treatment(result.record.options.values.center, record.scaled, transform, record.top_features, None, features)
 
 
 def _kept_ids(keep: Any) -> Sequence[str] | None:

@@ -4,10 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import numpy as np
+
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.covariates import Covariate, stored
 from ajive_cli.model.omissions import LeftOut
-from ajive_cli.model.record import Fingerprint
+from ajive_cli.model.record import Adjustment, Fingerprint, Kind, Technical
 from ajive_cli.model.space import SampleSpace
 from ajive_cli.model.summary import FilledAt, ViewSummary
 from ajive_cli.model.view import Input, View
@@ -21,9 +24,12 @@ class Treatment:
 
     centre: bool
     scale: bool
-    #: None if the user has said nothing, in which case raw counts are refused.
-    transform: str | None
+    #: "auto" until the values have been seen. `kind` is then what they were taken for.
+    transform: str
     top_features: int | None
+    kind: Kind | None = None
+    #: For a view that is prepared again: the features that were fitted.
+    features: Sequence[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,16 @@ class Member:
     #: With --robust, the samples that were set aside as wholly outlying.
     wild_samples: Sequence[str] = ()
     repair: Repair | None = None
+    #: Over its samples, those that `space` leaves out, and the share of the variance that they took.
+    covariates: Sequence[Covariate] = ()
+    adjusted_variance: float = 0
+    #: Properties of each sample's measurement, where they differ enough to make a component.
+    technical: Mapping[Technical, Array] = field(default_factory=dict)
+    left_out_shares: Array = field(default_factory=lambda: np.zeros(0))
+
+    @property
+    def adjustment(self) -> Adjustment | None:
+        return Adjustment(stored(self.covariates)[0], self.adjusted_variance) if self.covariates else None
 
     def weighed_by(self, weights: Array) -> Self:
         """The rank that was found while filling gaps counted each poor sample as a component, so it is dropped."""
@@ -122,8 +138,6 @@ class Prepared(Member):
     observed: Array
     #: The samples' Gram matrix, where the first pass could make it.
     gram: Array | None = None
-    #: Why the values look like counts that nobody has logged, if they do.
-    raw_counts: str | None = None
     #: With --robust, how the features are spread.
     spread: Spread | None = None
 

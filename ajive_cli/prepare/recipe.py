@@ -7,9 +7,11 @@ import numpy as np
 
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
-from ajive_cli.linalg.tile import ShiftAndScale
+from ajive_cli.linalg.tile import ShiftAndScale, Subtract
 from ajive_cli.model.result import StoredRecipe
 from ajive_cli.options.choices import STEPS, implementation
+
+_EFFECTS = "covariate_effects"
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class FittedStep:
     name: ClassVar[str]
     #: Whether every feature of a sample bears on the others, as it does through the sample's total.
     whole_samples: ClassVar[bool] = False
+    #: The fields that describe the view, and not each feature.
+    whole_view: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def learn(cls, training: Matrix) -> Self:
@@ -29,7 +33,9 @@ class FittedStep:
         raise NotImplementedError
 
     def of_features(self, places: Array) -> Self:
-        return replace(self, **{name: array[places] for name, array in vars(self).items()})
+        """A place of −1 gets the values of some other feature."""
+        arrays = {name: array[places] for name, array in vars(self).items() if name not in self.whole_view}
+        return replace(self, **arrays)
 
 
 @dataclass(frozen=True)
@@ -57,15 +63,19 @@ class Recipe:
     """Its steps hold what they learnt of the fitted features only. Unless it is empty, the last standardises."""
 
     steps: tuple[FittedStep, ...] = ()
+    #: With --adjust, features × the columns of the design: what each takes from the outcome of the steps.
+    effects: Array | None = None
 
     @classmethod
     def restored(cls, stored: StoredRecipe) -> "Recipe":
         kinds = [implementation(STEPS, name) for name in stored.steps]
-        return cls(tuple(kind(*(stored.array(entry.name) for entry in fields(kind))) for kind in kinds))
+        steps = tuple(kind(*(stored.array(entry.name) for entry in fields(kind))) for kind in kinds)
+        return cls(steps, effects if (effects := stored.array(_EFFECTS)).size else None)
 
     def stored(self) -> StoredRecipe:
         arrays = {name: array for step in self.steps for name, array in vars(step).items()}
-        return StoredRecipe([step.name for step in self.steps], arrays)
+        effects = {} if self.effects is None else {_EFFECTS: self.effects}
+        return StoredRecipe([step.name for step in self.steps], arrays | effects)
 
     @property
     def whole_samples(self) -> bool:
@@ -84,6 +94,10 @@ class Recipe:
         for step in self.steps[first_without:]:
             matrix = step.of_features(places[fitted]).apply(matrix)
         return matrix
+
+    def adjusted(self, matrix: Matrix, places: Array, design: Array) -> Matrix:
+        """The last of the preparation, after `apply`: `design` has a row for each of the matrix's samples."""
+        return matrix if self.effects is None else matrix.then(Subtract(design, self.effects[places[places >= 0]]))
 
     def standardised_again(self, later: Standardise) -> "Recipe":
         *earlier, last = self.steps

@@ -28,7 +28,9 @@ def prepare_stored(
     return Presummarised(
         view=view,
         space=space,
-        treatment=Treatment(made.center, made.scale, made.transform, made.top_features),
+        treatment=Treatment(made.center, made.scale, made.transform, made.top_features, made.kind),
+        covariates=[one.of(order) for one in view.covariates],
+        adjusted_variance=made.adjusted.variance if made.adjusted else 0,
         unit=made.unit,
         fingerprint=made.fingerprint,
         repair=Repair(made.filled_at, made.missing_share) if made.missing_share or made.filled_at else None,
@@ -45,11 +47,13 @@ def _check_options(view: SummaryInput, values: ValueOptions) -> None:
     """Options on the values cannot reach into a summary, so any that are given must be the ones it was made with."""
     asked: dict[str, object] = {"center": values.center}
     asked |= {name: True for name in ("scale", "robust") if getattr(values, name)}
+    if view.name in (values.scale_view or ()):
+        asked["scale"] = True
     if view.summary.space.weights is not None:
         asked["weights"] = values.weights
     for name in ("transform", "top_features"):
         given = getattr(values, name) or {}
-        if (value := given.get(view.name, given.get(EVERY_VIEW))) is not None:
+        if (value := given.get(view.name, given.get(EVERY_VIEW))) not in (None, "auto"):
             asked[name] = value
     for name, value in asked.items():
         if getattr(view.provenance, name) != value:

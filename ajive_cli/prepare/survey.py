@@ -59,8 +59,9 @@ class Moments:
 @dataclass(frozen=True)
 class Survey:
     moments: Moments
-    #: Missing cells of each sample.
+    #: For each sample, its missing cells, and its sum with the features' means in their place.
     gaps: Array
+    sums: Array
     lowest: float
     highest: float
     #: The samples' Gram matrix after standardising, with means in the gaps, if it was asked for.
@@ -75,14 +76,15 @@ def survey(matrix: Matrix, gram_of: tuple[bool, bool] | None = None) -> Survey:
     measure = partial(_measure, sketch_weights(n), gram_of)
     parts = matrix.map(measure, FEATURES, dense=True) if gram_of else matrix.map(measure)
     moments, gaps, gram = Moments(*np.zeros((4, d))), np.zeros(n, dtype=int), None
-    lowest, highest = np.inf, -np.inf
+    sums, lowest, highest = np.zeros(n), np.inf, -np.inf
     with np.errstate(over="ignore", invalid="ignore"):
         for part in parts:
             moments.absorb(part.moments, part.columns)
             gaps[part.rows] += part.gaps
+            sums[part.rows] += part.sums
             lowest, highest = min(lowest, part.lowest), max(highest, part.highest)
             gram = part.gram if gram is None or part.gram is None else np.add(gram, part.gram, out=gram)
-    return Survey(moments, gaps, lowest, highest, gram, slice(0, n), slice(0, d))
+    return Survey(moments, gaps, sums, lowest, highest, gram, slice(0, n), slice(0, d))
 
 
 @lru_cache(maxsize=2)
@@ -114,7 +116,7 @@ def _measure(weights: Array, gram_of: tuple[bool, bool] | None, tile: Tile) -> S
         centre, scale = gram_of
         values = centred if centre else tile
         gram = tile_gram(values.divided(moments.deviation) if scale else values, SAMPLES)
-    return Survey(moments, gaps, *extremes, gram, tile.rows, tile.columns)
+    return Survey(moments, gaps, tile.times(np.ones((d, 1)))[:, 0], *extremes, gram, tile.rows, tile.columns)
 
 
 def _filled(tile: Tile, missing: Array, values: Array) -> Tile:

@@ -1,7 +1,9 @@
-"""Transforms of counts and intensities, each a step of a recipe. All keep a sparse view sparse."""
+"""Transforms of counts, intensities and proportions, each a step of a recipe.
+
+All but `log` and `logit` keep a sparse view sparse.
+"""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -9,8 +11,13 @@ import numpy as np
 from ajive_cli.linalg.matrix import FEATURES, SAMPLES, Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Subtract, Tile
-from ajive_cli.prepare.cells import refuse, refuse_infinities
+from ajive_cli.prepare.cells import refuse
+from ajive_cli.prepare.depth import depth_effect
+from ajive_cli.prepare.margins import least_positive, margins, over
 from ajive_cli.prepare.recipe import FittedStep
+
+#: `logit` takes a proportion beyond this distance from 0 or 1 for one at it.
+_LOGIT_EDGE = 1e-3
 
 
 class AsGiven(FittedStep):
@@ -18,6 +25,38 @@ class AsGiven(FittedStep):
 
     def apply(self, matrix: Matrix) -> Matrix:
         return matrix
+
+
+@dataclass(frozen=True)
+class Counts(FittedStep):
+    """ln(1 + L x / the sample's total), less what that total alone would make it differ from a sample of total L."""
+
+    name = "counts"
+    whole_samples = True
+    whole_view = ("typical_total",)
+    #: Each feature's mean count in a sample of total L, and L itself: the median.
+    typical_counts: Array
+    typical_total: Array
+
+    @classmethod
+    def learn(cls, training: Matrix) -> Self:
+        totals, means = _depths(training), margins(training).feature_means
+        typical = np.median(totals[totals > 0]) if (totals > 0).any() else 1.0
+        return cls(means * over(typical, means.sum(keepdims=True)), np.array([typical]))
+
+    def apply(self, matrix: Matrix) -> Matrix:
+        depths = _depths(matrix) / self.typical_total
+        logged = matrix.then(_Log(over(1, depths), of_small_values=False))
+        return logged.then(Subtract(*depth_effect(depths, self.typical_counts)))
+
+
+class Log(FittedStep):
+    """ln x, where 0 means not measured."""
+
+    name = "log"
+
+    def apply(self, matrix: Matrix) -> Matrix:
+        return matrix.filled().then(_log_of_measured)
 
 
 class Log1p(FittedStep):
@@ -36,19 +75,27 @@ class LogCpm(FittedStep):
     whole_samples = True
 
     def apply(self, matrix: Matrix) -> Matrix:
-        return matrix.then(_Log(_over(1e6, _totals(matrix, SAMPLES)[0])))
+        return matrix.then(_Log(over(1e6, margins(matrix).sample_totals)))
 
 
 class Clr(FittedStep):
-    """ln(1 + x), less its mean over the sample."""
+    """ln x, less its mean over the sample. A 0 counts as half the sample's smallest other value."""
 
     name = "clr"
     whole_samples = True
 
     def apply(self, matrix: Matrix) -> Matrix:
-        logged = matrix.then(_Log())
-        totals, counts = _totals(logged, SAMPLES)
-        return logged.then(Subtract(_over(totals, counts)[:, None], np.ones((matrix.shape[1], 1))))
+        return _less_sample_means(matrix.then(_LogOverFloor(least_positive(matrix) / 2)))
+
+
+class ClrLog1p(FittedStep):
+    """ln(1 + x), less its mean over the sample."""
+
+    name = "clr-log1p"
+    whole_samples = True
+
+    def apply(self, matrix: Matrix) -> Matrix:
+        return _less_sample_means(matrix.then(_Log()))
 
 
 @dataclass(frozen=True)
@@ -62,17 +109,44 @@ class Tfidf(FittedStep):
 
     @classmethod
     def learn(cls, training: Matrix) -> Self:
-        totals, counts = _totals(training, FEATURES)
-        return cls(_over(counts, totals))
+        return cls(over(margins(training).feature_counts, margins(training).feature_totals))
 
     def apply(self, matrix: Matrix) -> Matrix:
-        return matrix.then(_Log(_over(1e4, _totals(matrix, SAMPLES)[0]), self.transform_weights))
+        return matrix.then(_Log(over(1e4, margins(matrix).sample_totals), self.transform_weights))
+
+
+@dataclass(frozen=True)
+class Logit(FittedStep):
+    """ln(p / (1 − p)), of proportions or percentages."""
+
+    name = "logit"
+    whole_view = ("full_scale",)
+    #: 1 or 100.
+    full_scale: Array
+
+    @classmethod
+    def learn(cls, training: Matrix) -> Self:
+        # A proportion that a correction has put a little above 1 is a fault to name, not a percentage.
+        return cls(np.array([100.0 if margins(training).highest > 2 else 1.0]))
+
+    def apply(self, matrix: Matrix) -> Matrix:
+        return matrix.filled().then(self._of_tile)
+
+    def _of_tile(self, tile: Tile) -> Tile:
+        if (above := _checked(tile).stored > self.full_scale).any():
+            refuse(tile, above, "--transform logit is for proportions from 0 to 1, or percentages.")
+        shares = np.clip(tile.dense() / self.full_scale, _LOGIT_EDGE, 1 - _LOGIT_EDGE)
+        return tile.holding(np.log(shares / (1 - shares)))
 
 
 @dataclass(frozen=True)
 class _Log:
+    """ln(1 + x · the factors)"""
+
     sample_factors: Array | None = None
     feature_factors: Array | None = None
+    #: Whether values far below 1 must keep their digits, which takes twice the time.
+    of_small_values: bool = True
 
     def __call__(self, tile: Tile) -> Tile:
         values = _checked(tile).stored
@@ -80,7 +154,33 @@ class _Log:
             values = values * tile.spread(self.sample_factors[tile.rows], SAMPLES)
         if self.feature_factors is not None:
             values = values * tile.spread(self.feature_factors[tile.columns], FEATURES)
-        return tile.storing(np.log1p(values))
+        if self.of_small_values:
+            return tile.storing(np.log1p(values))
+        return tile.storing(np.log(values := values + 1, out=values))
+
+
+@dataclass(frozen=True)
+class _LogOverFloor:
+    floors: Array
+
+    def __call__(self, tile: Tile) -> Tile:
+        return tile.storing(np.log(np.maximum(_checked(tile).stored / tile.spread(self.floors[tile.rows], SAMPLES), 1)))
+
+
+def _log_of_measured(tile: Tile) -> Tile:
+    values = _checked(tile).dense()
+    return tile.holding(np.log(np.where(values > 0, values, np.nan)))
+
+
+def _less_sample_means(logged: Matrix) -> Matrix:
+    sums = margins(logged)
+    return logged.then(Subtract(over(sums.sample_totals, sums.sample_counts)[:, None], np.ones((logged.shape[1], 1))))
+
+
+def _depths(matrix: Matrix) -> Array:
+    """The samples' totals, with each one's gaps counted as its mean."""
+    sums = margins(matrix)
+    return sums.sample_totals * over(matrix.shape[1], sums.sample_counts)
 
 
 def _checked(tile: Tile) -> Tile:
@@ -89,25 +189,3 @@ def _checked(tile: Tile) -> Tile:
         complaint = "--transform is for values of 0 or more. Write --transform NAME=... for just the views of counts."
         refuse(tile, negative, complaint)
     return tile
-
-
-def _totals(matrix: Matrix, axis: int) -> tuple[Array, Array]:
-    """For each sample or each feature, the sum of its observed cells and their number."""
-    sums, counts = np.zeros(matrix.shape[axis]), np.full(matrix.shape[axis], float(matrix.shape[1 - axis]))
-    for place, part, gaps in matrix.map(partial(_tile_totals, axis)):
-        sums[place] += part
-        counts[place] -= gaps
-    return sums, counts
-
-
-def _tile_totals(axis: int, tile: Tile) -> tuple[Array | slice, Array, Array | int]:
-    refuse_infinities(_checked(tile))
-    place, gaps = (tile.rows, tile.columns)[axis], np.isnan(tile.stored)
-    if not gaps.any():
-        return place, tile.values.sum(axis=1 - axis), 0
-    sums, counts = (tile.storing(part).values.sum(axis=1 - axis) for part in (np.nan_to_num(tile.stored), gaps))
-    return place, sums, counts
-
-
-def _over(numerator: Array | float, denominator: Array) -> Array:
-    return numerator / np.where(denominator > 0, denominator, np.inf)

@@ -1,7 +1,8 @@
 """One view's values: transform, choose features, centre and scale."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,20 +13,25 @@ from ajive_cli.linalg.matrix import SAMPLES, Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import ShiftAndScale
 from ajive_cli.model.omissions import LeftOut, Omission
+from ajive_cli.model.record import Kind
 from ajive_cli.model.space import SampleSpace
 from ajive_cli.model.view import View
 from ajive_cli.options.choices import TRANSFORMS, implementation
 from ajive_cli.prepare.cells import naming_cells
 from ajive_cli.prepare.fingerprint import fingerprint
+from ajive_cli.prepare.kinds import TRANSFORM_FOR, kind_of, may_be_counts, may_be_raw
+from ajive_cli.prepare.margins import margins, over
 from ajive_cli.prepare.prepared import Prepared, Treatment
-from ajive_cli.prepare.raw_counts import raw_count_symptom
-from ajive_cli.prepare.recipe import Recipe, Standardise
+from ajive_cli.prepare.recipe import FittedStep, Recipe, Standardise
 from ajive_cli.prepare.survey import Moments, Survey, survey
+from ajive_cli.prepare.technical import technical_measures
 from ajive_cli.readers.labels import feature_names, picked
 
 #: Shares of observed cells below which a feature is left out, and a sample counts as absent from the view.
+#: In a view that is mostly gaps, a feature needs only half as many values as the median one.
 LEAST_FEATURE_SHARE = 0.2
 LEAST_SAMPLE_SHARE = 0.02
+_LEAST_VALUES = 3
 #: Views smaller than this go whole through LAPACK's SVD, together with others of their shape.
 SMALL_CELLS = 10_000
 
@@ -43,12 +49,10 @@ def prepare_values(
     """Learn the view's recipe from `raw`, its matched rows. `wants_gram` asks for the Gram matrix on the way."""
     features = feature_names(view)
     with naming_cells(view.place, samples, features):
-        transform = implementation(TRANSFORMS, treatment.transform or "none").learn(raw)
-        matrix, seen, unit = _surveyed(transform.apply(raw), treatment, wants_gram)
+        treatment, (transform, matrix, seen, unit) = _settled(view, raw, treatment, wants_gram)
     empty = _empty_samples(seen)
     if len(empty):
         return EmptySamples(empty)
-    suspect = treatment.transform is None and not treatment.scale and unit == 1
     kept, dropped = _chosen_features(view, features, seen, treatment)
     moments = seen.moments.of(kept)
     step = moments.standardiser(treatment.centre, treatment.scale)
@@ -74,7 +78,8 @@ def prepare_values(
         observed=1 - seen.gaps / len(features),
         distinct_features=_distinct(moments),
         gram=seen.gram if all(entry.cause == Omission.CONSTANT for entry in dropped) else None,
-        raw_counts=raw_count_symptom(seen, features) if suspect else None,
+        technical=technical_measures(seen, margins(raw).sample_totals if transform.whole_samples else None),
+        left_out_shares=_shares_of_total(raw, features, dropped) if transform.whole_samples else np.zeros(0),
     )
 
 
@@ -87,17 +92,39 @@ def gram_in_survey(matrix: Matrix) -> bool:
     return matrix.short_axis == SAMPLES and is_direct(matrix) and not is_small(matrix)
 
 
-def _surveyed(matrix: Matrix, treatment: Treatment, wants_gram: bool) -> tuple[Matrix, Survey, float]:
-    """Survey the matrix, in units in which its squares neither overflow nor vanish."""
-    fused = wants_gram and treatment.top_features is None and gram_in_survey(matrix)
+class _Surveyed(NamedTuple):
+    transform: FittedStep
+    #: Transformed, and over `unit`.
+    matrix: Matrix
+    seen: Survey
+    unit: float
+
+
+def _settled(view: View, raw: Matrix, treatment: Treatment, wants_gram: bool) -> tuple[Treatment, _Surveyed]:
+    """Settle what `auto` means for this view. Most are ready as they are, and their one survey shows it."""
+    if treatment.transform != "auto":
+        return treatment, _surveyed(raw, treatment, wants_gram)
+    ready = replace(treatment, transform="none", kind=Kind.READY)
+    first = None if may_be_counts(raw) else _surveyed(raw, ready, wants_gram)
+    kind = kind_of(raw, view) if first is None or may_be_raw(first.seen, raw) else Kind.READY
+    scale = treatment.scale or kind == Kind.MIXED_UNITS
+    settled = replace(treatment, transform=TRANSFORM_FOR.get(kind, "none"), kind=kind, scale=scale)
+    return settled, first if first and settled == ready else _surveyed(raw, settled, wants_gram)
+
+
+def _surveyed(raw: Matrix, treatment: Treatment, wants_gram: bool) -> _Surveyed:
+    """Transform and survey, in units in which the squares neither overflow nor vanish."""
+    transform = implementation(TRANSFORMS, treatment.transform).learn(raw)
+    matrix = transform.apply(raw)
+    fused = wants_gram and treatment.top_features is None and treatment.features is None and gram_in_survey(matrix)
     gram_of = (treatment.centre, treatment.scale) if fused else None
     seen = survey(matrix, gram_of)
     largest = max(-seen.lowest, seen.highest)
     if largest == 0 or 1e-30 < largest < 1e30:
-        return matrix, seen, 1.0
+        return _Surveyed(transform, matrix, seen, 1.0)
     unit = float(2.0 ** np.floor(np.log2(largest)))
     matrix = matrix.then(ShiftAndScale(None, np.full(matrix.shape[1], unit)))
-    return matrix, survey(matrix, gram_of), unit
+    return _Surveyed(transform, matrix, survey(matrix, gram_of), unit)
 
 
 def _empty_samples(seen: Survey) -> Array:
@@ -110,12 +137,21 @@ def _chosen_features(
 ) -> tuple[Array, list[LeftOut]]:
     """The features to keep, and the others by reason."""
     moments, n = seen.moments, len(seen.gaps)
-    scarce = moments.count < max(LEAST_FEATURE_SHARE * n, min(n, 3))
+    if fitted := set(treatment.features or ()):
+        return np.flatnonzero([name in fitted for name in features]), []
+    usable = moments.count >= min(n, _LEAST_VALUES)
+    if not usable.any():
+        raise DataError(
+            f"{view.place}: no feature has values for {min(n, _LEAST_VALUES)} of the {n:,} matched samples"
+            f"{'; under log, 0 means not measured' if treatment.transform == 'log' else ''}. Leave this view out."
+        )
+    scarce = ~usable | (moments.count < min(LEAST_FEATURE_SHARE * n, np.median(moments.count[usable]) / 2))
     # Without centring, a constant other than 0 is part of the data.
     idle = ~scarce & (moments.constant if treatment.centre or treatment.scale else moments.raw_squares == 0)
     kept = np.flatnonzero(~scarce & ~idle)
     if not len(kept):
-        raise DataError(f"{view.place}: no feature varies over the {n:,} matched samples. Leave this view out.")
+        which = f"of the {(~scarce).sum():,} features with values enough, none" if scarce.any() else "no feature"
+        raise DataError(f"{view.place}: {which} varies over the {n:,} matched samples. Leave this view out.")
     dropped = [
         LeftOut("feature", cause, picked(features, np.flatnonzero(which)))
         for cause, which in ((Omission.TOO_FEW_VALUES, scarce), (Omission.CONSTANT, idle))
@@ -126,6 +162,11 @@ def _chosen_features(
         kept, others = np.sort(ranked[:top]), picked(features, np.sort(ranked[top:]))
         dropped.append(LeftOut("feature", Omission.LESS_VARIABLE, others, f"not among the {top} most variable"))
     return kept, dropped
+
+
+def _shares_of_total(raw: Matrix, features: Sequence[str], dropped: Sequence[LeftOut]) -> Array:
+    totals, columns = margins(raw).feature_totals, {name: column for column, name in enumerate(features)}
+    return over(totals[[columns[label] for entry in dropped for label in entry.labels]], totals.sum(keepdims=True))
 
 
 def _distinct(moments: Moments) -> int:

@@ -1,5 +1,6 @@
 """Tables about the samples: lists of ids, and annotations."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -19,6 +20,7 @@ from ajive_cli.readers.tables.header import annotation_header, left_edge
 
 #: Annotation tables are small, so no budget is kept for them beyond one that stops a runaway.
 _MEMORY = 8 * 10**9
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+\.?[0-9]*(e-?[0-9]+)?")
 
 
 def read_ids(path: Any) -> list[str]:
@@ -79,6 +81,9 @@ def _is_note(row: Row, header: Row) -> bool:
 
 
 def _from_cells(heading: str, cells: Sequence[str], delimiter: str) -> obs.Cells:
+    # Between semicolons, 1.234 may be a count of thousands.
+    if delimiter != ";" and all(map(_PLAIN_NUMBER.fullmatch, cells)):
+        return list(cells)
     if not any(map(is_word, cells)) and not (heading and heads_labels(heading)):
         notation = notation_of(cells, delimiter)
         with suppress(ValueError):

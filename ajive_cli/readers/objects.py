@@ -18,9 +18,9 @@ def read_object(item: Any, name: str) -> list[View]:
     if hasattr(item, "mod") and hasattr(item, "obs"):
         if getattr(item, "axis", 0) == 1:
             raise shared_features(f"view {name!r}")
-        return [replace(_from_anndata(data, modality), name=modality) for modality, data in item.mod.items()]
+        return [replace(_from_anndata(data, modality), name=modality, obs=item) for modality, data in item.mod.items()]
     if hasattr(item, "obs_names") and hasattr(item, "X"):
-        view = _from_anndata(item, name)
+        view = replace(_from_anndata(item, name), obs=item)
     elif hasattr(item, "iloc"):
         view = from_frame(item, name)
     else:

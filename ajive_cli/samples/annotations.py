@@ -3,16 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from ajive_cli.errors import DataError, few, paste
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.covariates import Covariate
+from ajive_cli.model.omissions import LeftOut
 from ajive_cli.model.result import Result
 from ajive_cli.readers.labels import heads_labels, numbered_from, picked
 from ajive_cli.readers.obs import Categories
 from ajive_cli.samples.ids import folded, match_ids, prefix_pattern, repeated, respelt, shortened, shortened_once
+from ajive_cli.samples.matching import Matching
 
 Columns = Mapping[str, Sequence[str | None]]
 
@@ -24,16 +27,25 @@ _BRACKETED_GAP = re.compile(r"\[(Not [A-Z]\w+|Unknown|Discrepancy)\]")
 
 
 @dataclass(frozen=True)
-class Covariate:
-    name: str
-    #: For each of the result's samples, a number or a place in `levels`; NaN if unknown.
-    values: Array
-    #: None for a numeric covariate.
-    levels: Sequence[str] | None
-    #: Words among a numeric covariate's numbers, such as ``>89``, which count as unknown.
-    strays: Sequence[str] = ()
-    #: Spellings of a group that count as its usual one, such as ``WT`` among ``wt``.
-    respelt: Mapping[str, str] = field(default_factory=dict)
+class Roster:
+    """The samples that a table is to be lined up with."""
+
+    samples: Sequence[str]
+    by_position: bool
+    #: Ids that the first view has besides.
+    left_out: Sequence[str]
+    #: The --id-pattern that made the ids what they are.
+    id_pattern: str | None
+
+    @classmethod
+    def of_result(cls, result: Result) -> "Roster":
+        record = result.record
+        left_out = _samples_in(record.views[0].left_out)
+        return cls(result.samples, record.matched_by == "position", left_out, record.options.read.id_pattern)
+
+    @classmethod
+    def of_matching(cls, matching: Matching, id_pattern: str | None) -> "Roster":
+        return cls(matching.samples, matching.by_position, _samples_in(matching.left_out[0]), id_pattern)
 
 
 @dataclass(frozen=True)
@@ -45,23 +57,33 @@ class Annotations:
     respelt: Mapping[str, str]
 
 
-def lined_up(result: Result, columns: Columns, place: str, id_pattern: str | None = None) -> Annotations:
+def lined_up(roster: Roster, columns: Columns, place: str, id_pattern: str | None = None) -> Annotations:
     """The table's ids may be those of the fit's files, or what the fit's --id-pattern made of them.
 
-    `id_pattern` shortens both the table's ids and the result's further, as from samples to patients.
+    `id_pattern` shortens both the table's ids and the roster's further, as from samples to patients.
     """
-    fitted_with = result.record.options.read.id_pattern
-    samples = result.samples if id_pattern == fitted_with else shortened(result.samples, id_pattern)
-    ids = {
-        name: shortened_once(own, id_pattern or fitted_with, samples) for name, own in _id_candidates(columns).items()
-    }
-    id_column, rows = _matched_rows(result, samples, ids, place)
-    covariates = [_covariate(name, cells, rows.tolist()) for name, cells in columns.items() if name != id_column]
-    unmatched, matched = picked(result.samples, np.flatnonzero(rows < 0)), np.flatnonzero(rows >= 0)
+    id_column, rows, spellings = matched_rows(roster, columns, place, id_pattern)
+    covariates = [covariate(name, cells_at(cells, rows)) for name, cells in columns.items() if name != id_column]
+    return Annotations(covariates, picked(roster.samples, np.flatnonzero(rows < 0)), spellings)
+
+
+def matched_rows(
+    roster: Roster, columns: Columns, place: str, id_pattern: str | None = None
+) -> tuple[str | None, Array, Mapping[str, str]]:
+    """The column that holds the ids, each sample's row or −1, and the ids that were matched to another spelling."""
+    samples = roster.samples if id_pattern == roster.id_pattern else shortened(roster.samples, id_pattern)
+    pattern = id_pattern or roster.id_pattern
+    ids = {name: shortened_once(own, pattern, samples) for name, own in _id_candidates(columns).items()}
+    id_column, rows = _best_rows(roster, samples, ids, place)
     if id_column is None:
-        return Annotations(covariates, unmatched, {})
-    table_ids = (ids[id_column][row] for row in rows[matched].tolist())
-    return Annotations(covariates, unmatched, respelt(table_ids, picked(samples, matched)))
+        return None, rows, {}
+    matched = np.flatnonzero(rows >= 0)
+    return id_column, rows, respelt((ids[id_column][row] for row in rows[matched].tolist()), picked(samples, matched))
+
+
+def cells_at(column: Sequence[str | None], rows: Array) -> list[str | None]:
+    kind = Categories if isinstance(column, Categories) else list
+    return kind(None if row < 0 else column[row] for row in rows.tolist())
 
 
 def _id_candidates(columns: Columns) -> dict[str, list[str]]:
@@ -73,8 +95,8 @@ def _id_candidates(columns: Columns) -> dict[str, list[str]]:
     return {name: ids[name] for name in sorted(names, key=lambda name: numbered_from(ids[name]) is not None)}
 
 
-def _matched_rows(
-    result: Result, samples: Sequence[str], ids: Mapping[str, Sequence[str]], place: str
+def _best_rows(
+    roster: Roster, samples: Sequence[str], ids: Mapping[str, Sequence[str]], place: str
 ) -> tuple[str | None, Array]:
     """The column that holds most of the samples' ids, and each sample's row."""
     found: dict[str, Array] = {}
@@ -86,14 +108,14 @@ def _matched_rows(
             return name, found[name]
     best = max(found, key=lambda name: (found[name] >= 0).sum())
     keys = ids[best]
-    numbered = result.record.matched_by == "position" and all(map(str.isdecimal, result.samples))
-    if numbered and not {*result.samples, *_left_out_samples(result)}.issuperset(keys):
-        return None, _by_position(result, ids[best], place, numbers=bool((found[best] >= 0).any()))
+    numbered = roster.by_position and all(map(str.isdecimal, roster.samples))
+    if numbered and not {*roster.samples, *roster.left_out}.issuperset(keys):
+        return None, _by_position(roster, ids[best], place, numbers=bool((found[best] >= 0).any()))
     if (found[best] < 0).all():
-        offer = prefix_pattern([result.samples, ids[best]])
+        offer = prefix_pattern([roster.samples, ids[best]])
         remedy = f"Add {paste('--id-pattern', offer[0])}." if offer else "Use --id-pattern if a part of them agrees."
         raise DataError(
-            f"No column of {place} holds the fit's sample ids, such as {few(result.samples)}; {best!r} has "
+            f"No column of {place} holds the fit's sample ids, such as {few(roster.samples)}; {best!r} has "
             f"{few(ids[best])}. {remedy}"
         )
     if twice := sorted(set(repeated(keys)) & {keys[row] for row in found[best].tolist() if row >= 0}):
@@ -103,27 +125,29 @@ def _matched_rows(
     return best, found[best]
 
 
-def _left_out_samples(result: Result) -> list[str]:
-    return [label for entry in result.record.views[0].left_out if entry.kind == "sample" for label in entry.labels]
+def _samples_in(left_out: Sequence[LeftOut]) -> list[str]:
+    return [label for entry in left_out if entry.kind == "sample" for label in entry.labels]
 
 
-def _by_position(result: Result, ids: Sequence[str], place: str, numbers: bool) -> Array:
+def _by_position(roster: Roster, ids: Sequence[str], place: str, numbers: bool) -> Array:
     """For a fit whose samples are only numbered. `numbers` says that the table has some of those numbers for ids."""
-    if numbers or len(ids) != len(result.samples):
+    if numbers or len(ids) != len(roster.samples):
         raise DataError(
-            f"The fit's {len(result.samples):,} samples are only numbered ({few(result.samples)}), and {place} has "
+            f"The fit's {len(roster.samples):,} samples are only numbered ({few(roster.samples)}), and {place} has "
             f"{len(ids):,} rows ({few(ids)}). Give it those numbers for ids, or one row for each sample, in order."
         )
     return np.arange(len(ids))
 
 
-def _covariate(name: str, column: Sequence[str | None], rows: Sequence[int]) -> Covariate:
-    cells = [None if row < 0 else column[row] for row in rows]
+def covariate(name: str, cells: Sequence[str | None], numeric: bool | None = None) -> Covariate:
+    """Numbers or groups, as the cells suggest unless `numeric` says."""
     levels = sorted(cell for cell in set(cells) if cell is not None and not _BRACKETED_GAP.fullmatch(cell))
     numbers = {level: float(level) for level in levels if _NUMBER.fullmatch(level)}
     words, distinct = [level for level in levels if level not in numbers], set(numbers.values())
     measured = len(distinct) > _MOST_CODES or (len(distinct) > 2 and any(value % 1 for value in distinct))
-    if measured and len(words) <= len(numbers) / 4 and not isinstance(column, Categories):
+    if numeric is None:
+        numeric = measured and len(words) <= len(numbers) / 4 and not isinstance(cells, Categories)
+    if numeric:
         return Covariate(name, np.array([numbers.get(cell or "", np.nan) for cell in cells]), None, words)
     usual = _usual_spellings(levels, cells)
     groups = sorted(set(usual.values()), key=lambda level: (numbers.get(level, np.inf), level))
@@ -132,9 +156,13 @@ def _covariate(name: str, column: Sequence[str | None], rows: Sequence[int]) -> 
     return Covariate(name, values, groups, respelt={own: other for own, other in usual.items() if own != other})
 
 
+def spelling_keys(levels: Sequence[str]) -> list[str]:
+    return ["".join(key.split()) for key in folded(levels)]
+
+
 def _usual_spellings(levels: Sequence[str], cells: Sequence[str | None]) -> dict[str, str]:
     """For each level, the commonest of those that differ from it only in case, spaces or Unicode form."""
-    keys, counts = ["".join(key.split()) for key in folded(levels)], Counter(cells)
+    keys, counts = spelling_keys(levels), Counter(cells)
     commonest: dict[str, str] = {}
     for key, level in sorted(zip(keys, levels, strict=True), key=lambda pair: -counts[pair[1]]):
         commonest.setdefault(key, level)

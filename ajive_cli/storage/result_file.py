@@ -39,6 +39,9 @@ _VIEW_ARRAYS = {
     "loading_errors": 1,
     "variance_errors": 1,
     "sample_weights": 2,
+    "covariates": 2,
+    "covariate_offsets": 2,
+    "left_out_shares": 2,
 }
 #: What the recipes' steps learnt lies under ``views`` too. These are there even if no step learnt them.
 _USUAL_RECIPE_ARRAYS = ("centre", "scale", "transform_weights")

@@ -6,6 +6,7 @@ from typing import Any
 
 import h5py
 
+from ajive_cli.model import covariates
 from ajive_cli.model.json_form import from_json, to_json
 from ajive_cli.model.orientation import OrientedBy
 from ajive_cli.model.space import SampleSpace
@@ -33,6 +34,8 @@ def write_summary(path: Path, stored: SummaryInput) -> None:
         file["basis"], file["spectrum"] = summary.basis, summary.spectrum
         if summary.space.weights is not None:
             file["sample_weights"] = summary.space.weights
+        if stored.covariates:
+            file["covariates"] = covariates.stored(stored.covariates)[1]
         if stored.samples is not None:
             own_files.write_labels(file, "samples", stored.samples)
         own_files.write_json(file, "about", to_json(about))
@@ -66,4 +69,7 @@ def _read(path: str, file: h5py.File, about: Mapping[str, Any]) -> SummaryInput:
             basis, file["spectrum"][()], about["n_features"], about["sum_of_squares"], space, about["capacity"]
         ),
         provenance=provenance,
+        covariates=covariates.restored(provenance.adjusted.columns, file["covariates"][()])
+        if provenance.adjusted
+        else (),
     )

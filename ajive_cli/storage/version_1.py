@@ -18,6 +18,8 @@ _CAUSES = {
     "too few values": "too_few_values",
     "constant": "constant",
 }
+#: Transforms whose names have since gone to another formula.
+_STEPS = {"clr": "clr-log1p"}
 _ORIENTED_BY = {"--samples-in": "option", "the rule for": "format", "the default": "default"}
 
 
@@ -35,7 +37,10 @@ def upgraded_diagnostics(old: Json) -> Json:
 
 
 def recipe_steps(old: Json) -> list[list[str]]:
-    return [[] if view["input"]["format"] == _SUMMARY else [view["transform"], "standardise"] for view in old["views"]]
+    return [
+        [] if view["input"]["format"] == _SUMMARY else [_STEPS.get(view["transform"], view["transform"]), "standardise"]
+        for view in old["views"]
+    ]
 
 
 def upgraded_provenance(about: Json) -> Json:

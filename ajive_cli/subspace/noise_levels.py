@@ -23,6 +23,8 @@ _LEAST_SPREAD, _LEAST_LONE = 0.02, 1.5
 #: Even noise is called uneven in about one view of a hundred times this many, or of the fit's views if they are more.
 _LEAST_TESTS = 10
 _LEAST_VALUES = 4
+#: A sample that is alone in its batch lies wholly in the nuisance, and nothing of its noise is left to see.
+_ALL = 1 - 1e-8
 _SKETCHED, _SKETCH_STEPS = 16, 2
 
 
@@ -60,8 +62,9 @@ def from_summary(summary: ViewSummary) -> NoiseLevels | None:
     # The divisor varies too: this is the mean inverse square of a χ² variable over its degrees of freedom.
     degrees = max(((passed**2).sum() + unspanned) ** 2 / ((passed**4).sum() + unspanned), 5)
     chance *= degrees**2 / ((degrees - 2) * (degrees - 4))
-    isolated = _isolated(first, space.freedom)
-    return NoiseLevels(np.where(isolated, np.maximum(levels, dyson), levels), float(chance), isolated)
+    isolated = _isolated(first, on_nuisance, space.freedom)
+    levels = np.where(isolated, np.maximum(levels, dyson), levels)
+    return NoiseLevels(np.where(on_nuisance < _ALL, levels, 1), float(chance), isolated)
 
 
 def from_matrix(matrix: Matrix, space: SampleSpace) -> NoiseLevels | None:
@@ -77,9 +80,11 @@ def from_matrix(matrix: Matrix, space: SampleSpace) -> NoiseLevels | None:
     residual = np.maximum(squares - (scores**2).sum(axis=1), 0)
     if residual.sum() < 1e-10 * squares.sum():
         return None
-    unexplained = np.maximum(1 - (basis**2).sum(axis=1) - (space.nuisance**2).sum(axis=1), 1e-12)
-    isolated = _isolated(unexplained, space.freedom)
-    levels = np.where(isolated, squares / np.median(residual), _relative(residual / unexplained**2))
+    on_nuisance = (space.nuisance**2).sum(axis=1)
+    unexplained = np.maximum(1 - (basis**2).sum(axis=1) - on_nuisance, 1e-12)
+    isolated = _isolated(unexplained, on_nuisance, space.freedom)
+    levels = _relative(residual * (1 - on_nuisance) / unexplained**2)
+    levels = np.where(isolated, squares / np.median(residual), np.where(on_nuisance < _ALL, levels, 1))
     # No direction of the residual is much stronger than the weakest that was fitted.
     weakest = np.linalg.eigvalsh(scores.T @ scores)[0]
     return NoiseLevels(levels, float(2 * max(weakest / residual.sum(), 1 / (matrix.shape[1] - count))), isolated)
@@ -114,9 +119,10 @@ def _is_uneven(levels: Array, scores: Array, chance: float, tests: int) -> bool:
     return bool(((scores > math.sqrt(2 * math.log(100 * tests * count))) & (levels > _LEAST_LONE)).any())
 
 
-def _isolated(unexplained: Array, freedom: int) -> Array:
+def _isolated(unexplained: Array, on_nuisance: Array, freedom: int) -> Array:
     """Where far less of a sample is left to the others than random leverage could make it."""
-    return unexplained < np.median(unexplained) / (2 * (1000 * len(unexplained)) ** (4 / freedom))
+    shares = np.where(on_nuisance < _ALL, unexplained / np.maximum(1 - on_nuisance, 1e-12), 1)
+    return shares < np.median(shares[on_nuisance < _ALL]) / (2 * (1000 * len(shares)) ** (4 / freedom))
 
 
 def _unit_squares(summary: ViewSummary, count: int) -> tuple[Array, Array]:

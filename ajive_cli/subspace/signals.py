@@ -35,7 +35,7 @@ class Stack:
     rank: int
     n_features: int
     space: SampleSpace
-    #: The same samples under the cohort's weights.
+    #: The same samples under the cohort's weights, and with only the covariates taken out that all views share.
     common: SampleSpace
     #: The whitened data of a lone view whose basis is truncated, where it is at hand.
     matrix: Matrix | None = None
@@ -106,13 +106,13 @@ class Stack:
         return self.space.whitened(self.common.weighed(vectors, -0.5)) if self.reweighted else vectors
 
     def from_own(self, vectors: Array) -> Array:
-        return self.common.whitened(self.space.weighed(vectors, -0.5)) if self.reweighted else vectors
+        return self.common.whitened(self.space.natural(vectors)) if self.reweighted else vectors
 
     def pulled_back(self, vectors: Array) -> Array:
         """The transpose of `from_own`: what the view in its own space must meet to give A_kᵀ · vectors."""
-        return (
-            self.space.weighed(self.common.weighed(self.common.project(vectors)), -0.5) if self.reweighted else vectors
-        )
+        if not self.reweighted:
+            return vectors
+        return self.space.weighed(self.space.centre(self.common.weighed(self.common.project(vectors))), -0.5)
 
     @property
     def factor(self) -> Array:
@@ -182,7 +182,7 @@ class Signals:
                 for name in ("basis", "spectrum", "sum_of_squares")
             )
             matrix = None if first.complete or matrices is None else matrices[lead]
-            common = first.space.with_weights(None if space.weights is None else first.space.own_rows(space.weights))
+            common = space.part(first.space.rows)
             alike = (ranks[lead], first.n_features, first.space, common, matrix)
             stacks.append(Stack(np.array(members), basis, spectrum, squares, *alike))
         return cls(stacks, space)

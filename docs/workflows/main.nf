@@ -1,5 +1,25 @@
-params.views = 'sample_data/nutrimouse/{gene,lipid}.csv'
+// The views, as [NAME=]PATH[::KEY] with commas between them, and any options of `ajive fit`.
+params.views = 'genes=sample_data/nutrimouse/gene.csv,sample_data/nutrimouse/lipid.csv'
 params.annotations = 'sample_data/nutrimouse/samples.csv'
+params.options = ''
+
+def quoted(word) {
+    "'" + word.toString().replace("'", "'\\''") + "'"
+}
+
+// [NAME=, PATH, ::KEY]
+def partsOf(view) {
+    def found = (view =~ /^([^=\/]+=)?(.*?)(::.*)?$/)[0]
+    [found[1] ?: '', found[2], found[3] ?: '']
+}
+
+// Each file is staged in a folder of its own, so two may have one name, or be one file with two keys.
+def staged(views) {
+    views.withIndex().collect { view, place ->
+        def parts = partsOf(view)
+        quoted("${parts[0]}view${place + 1}/${file(parts[1]).name}${parts[2]}")
+    }.join(' ')
+}
 
 process FIT {
     cpus 2
@@ -7,14 +27,17 @@ process FIT {
     publishDir 'results', mode: 'copy'
 
     input:
-    path views
+    val views
+    path files, stageAs: 'view?/*', arity: '1..*'
+    path annotations, stageAs: 'annotations'
 
     output:
     path 'fit'
 
     script:
     """
-    ajive fit ${views} -o fit --threads ${task.cpus} --memory ${task.memory.toBytes()}
+    ajive fit ${staged(views)} -o fit --threads ${task.cpus} --memory ${task.memory.toBytes()} \\
+        --annotations annotations ${params.options}
     """
 }
 
@@ -23,8 +46,9 @@ process FINDINGS {
 
     input:
     path fit
-    path views
-    path annotations
+    val views
+    path files, stageAs: 'view?/*', arity: '1..*'
+    path annotations, stageAs: 'annotations'
 
     output:
     path 'associations.csv'
@@ -33,13 +57,15 @@ process FINDINGS {
 
     script:
     """
-    ajive associate ${fit} ${annotations} -o associations.csv
-    ajive features ${fit} ${views} -o features.csv
-    ajive report ${fit} --annotations ${annotations} -o report.html
+    ajive associate ${fit} annotations -o associations.csv
+    ajive features ${fit} ${staged(views)} -o features.csv
+    ajive report ${fit} --annotations annotations -o report.html
     """
 }
 
 workflow {
-    views = Channel.fromPath(params.views).toSortedList()
-    FINDINGS(FIT(views), views, file(params.annotations))
+    def views = params.views.tokenize(',')
+    def files = views.collect { view -> file(partsOf(view)[1], checkIfExists: true) }
+    def annotations = file(params.annotations, checkIfExists: true)
+    FINDINGS(FIT(views, files, annotations), views, files, annotations)
 }

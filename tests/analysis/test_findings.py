@@ -147,7 +147,7 @@ def test_new_samples_from_one_view_or_with_gaps():
         assert np.linalg.norm(read_matrix(done.stdout) - expected) < 0.15 * np.linalg.norm(expected)
         assert ("lacks 12 features" in done.stderr) == (path.stem == "few")
     assert len(read_matrix(ajive("project", "ajive_out", save(new[:1], "one.csv")).stdout)) == 1
-    assert "lacks 30 of the 80 features" in refusal("project", "ajive_out", f"b={save(new.iloc[:, 30:], 'fewer.csv')}")
+    assert "lacks 30 features" in refusal("project", "ajive_out", f"b={save(new.iloc[:, 30:], 'fewer.csv')}")
 
 
 def test_bootstrap_intervals_cover_the_truth():
@@ -229,7 +229,7 @@ def test_sample_totals_are_taken_over_the_training_features():
     result = ajive_cli.fit(tables, transform="log-cpm", top_features=30, r=2)
     wider = {name: table.assign(extra=np.arange(100.0) ** 2) for name, table in tables.items()}
     assert np.allclose(ajive_cli.project(result, wider), result.joint_scores)
-    with pytest.raises(ajive_cli.DataError, match="lacks 120 of the 150"):
+    with pytest.raises(ajive_cli.DataError, match=r"lacks 120 features .* of its samples' totals"):
         ajive_cli.project(result, {"a": tables["a"][result.views["a"].features]})
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+import designs
 import nuisances
 import studies
 
@@ -41,6 +42,18 @@ def under_nuisances():
         f"{nuisances.weighted_error_ratio(10):.2f}",
         "0.5",
     )
+
+
+def counts_and_designs():
+    for name, dispersion in (("Poisson", 0), ("negative binomial", 0.3)):
+        (none, _), (two, errors) = (designs.count_recovery(r, dispersion, 15) for r in (0, 2))
+        figures = f"{(none == 0).mean():.0%}, {(two == 2).mean():.0%}; {np.median(errors):.2f}"
+        row(f"{name} counts: rank 0 right, rank 2 right; median error", figures, "90%, 90%; 0.3")
+    right = (f"{(designs.adjusted_ranks(r, 20) == r).mean():.0%}" for r in (0, 2))
+    row("`--adjust` for a batch and an age effect: rank 0 right, rank 2 right", ", ".join(right), "95%, 95%")
+    for count in (12, 30, 100):
+        right = (f"{(designs.subject_ranks(r, 20, [count], subject='subject') == r).mean():.0%}" for r in (0, 2))
+        row(f"`--subject` with {count} subjects: rank 0 right, rank 2 right", ", ".join(right), "")
 
 
 def refined():
@@ -91,5 +104,5 @@ def findings():
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ajive_cli.Notice)
     print("| measure | result | target |\n|---|---|---|")
-    for study in (joint_ranks, under_nuisances, refined, cohorts, findings):
+    for study in (joint_ranks, under_nuisances, counts_and_designs, refined, cohorts, findings):
         study()

@@ -2,13 +2,15 @@
 
 import sys
 import warnings
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import cohorts
-from support import PLAIN
+import designs
+from support import PLAIN, PUBLIC_DATA
 
 import ajive_cli
 
@@ -48,7 +50,25 @@ def stability():
             print(f"| {name} |", " | ".join(figures), f"| {ranks.min()} to {ranks.max()} |", flush=True)
 
 
+def raw_counts():
+    print("\n| cells | joint rank | cell types right | unpaired and thinned: rank 0 |\n|---|---|---|---|")
+    for name in ("snare_cortex", "patchseq_m1", "cite_mosaic"):
+        result = ajive_cli.fit(PUBLIC_DATA / "cells" / f"{name}.h5mu")
+        accuracy = designs.label_accuracy(result, designs.cells(name)[1].celltype)
+        unpaired = "" if name == "patchseq_m1" else f"{(designs.unpaired_ranks(name, 20) == 0).mean():.0%}"
+        print(f"| {name} | {result.joint_rank} | {accuracy:.3f} | {unpaired} |", flush=True)
+    print("\n| infants, with one view's subjects shuffled | options | rank 0 |\n|---|---|---|")
+    for in_order, options in product(
+        (False, True), ({}, {"subject": "Subject"}, {"subject": "Subject", "adjust": "Age"})
+    ):
+        share = (designs.infants_with_subjects_shuffled(30, in_order, **options) == 0).mean()
+        print(
+            f"| visits {'in order' if in_order else 'shuffled too'} | {', '.join(options)} | {share:.0%} |", flush=True
+        )
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ajive_cli.Notice)
     prediction()
     stability()
+    raw_counts()

@@ -125,6 +125,21 @@ def cohorts():
     within("`--partial`", ajive("fit", *files, "--partial"), "fit", plain, 2)
 
 
+def designs():
+    """Ranks are given for the cells, so that both runs solve for as many vectors."""
+    bulk_counts, cell_counts = (
+        workloads.bulk(Path("bulk_counts"), "counts"),
+        workloads.cells(Path("cell_counts"), 50_000, counted=True),
+    )
+    for name, n, data, counted, ranks in (
+        ("bulk", 616, workloads.bulk(Path("bulk")), bulk_counts, []),
+        ("cells", 50_000, workloads.cells(Path("cells"), 50_000), cell_counts, cell_counts.ranks),
+    ):
+        adjust, plain = workloads.covariates(Path("covariates.csv"), n), ajive("fit", *data.files, *ranks)
+        within(f"{name}, `--adjust` with 20 columns", ajive("fit", *data.files, *ranks, *adjust), "fit", plain, 1.3)
+        within(f"{name} as counts", ajive("fit", *counted.files, *ranks), "fit", plain, 1.3)
+
+
 def findings():
     files = workloads.bulk(Path("bulk")).files
     plain = ajive("fit", *files)
@@ -162,7 +177,7 @@ def figures(trials=20):
 
 BENCHMARKS = {
     run.__name__: run
-    for run in (nutrimouse, brca348, bulk, bulk_mvlearn, wide, cells, atlas, many, cohorts, findings, figures)
+    for run in (nutrimouse, brca348, bulk, bulk_mvlearn, wide, cells, atlas, many, cohorts, designs, findings, figures)
 }
 
 if __name__ == "__main__":

@@ -33,6 +33,21 @@ def dense_view(rng, scores, d, dtype):
     return view
 
 
+def as_counts(rng, view):
+    """Deep counts of uneven depth, whose logs follow the view."""
+    logs = 0.5 * (view - view.mean(axis=0)) / view.std(axis=0).mean() + rng.normal(3, 1.5, view.shape[1])
+    return rng.poisson(np.exp(logs + rng.normal(0, 0.6, (len(view), 1)))).astype(view.dtype)
+
+
+def covariates(path, n):
+    """Twenty columns of a design: a batch of 11 levels, and ten numbers."""
+    rng = np.random.default_rng(0)
+    rows = (f"sample{row},b{row % 11},{','.join(map(str, rng.standard_normal(10).round(3)))}" for row in range(n))
+    names = ",".join(["batch", *(f"x{number}" for number in range(10))])
+    path.write_text("\n".join([f"sample,{names}", *rows]))
+    return ["--annotations", path, "--adjust", names]
+
+
 def write_labelled(path, view, rows=None):
     rows = np.arange(len(view)) if rows is None else rows
     with h5py.File(path, "w") as file:
@@ -49,6 +64,8 @@ def dense(folder, n, widths, joint_rank, signal_ranks, dtype=np.float64, damage=
             view = dense_view(rng, scores, d, dtype)
             if damage == "cells":
                 view[rng.random(view.shape) < 0.1] = np.nan
+            if damage == "counts":
+                view = as_counts(rng, view)
             write_labelled(path, view, np.flatnonzero(rng.random(n) > 0.1) if damage == "samples" else None)
     return Workload(files, joint_rank, signal_ranks)
 
@@ -66,7 +83,31 @@ def many(folder):
     return Workload(ranks.files, 2, (4,))
 
 
-def cells(folder, n, genes=20_000, density=0.03):
+def logged_values(rng, scores, loadings, density):
+    from scipy import sparse
+
+    part = sparse.random_array((len(scores), len(loadings)), density=density, rng=rng)
+    signal = np.einsum("ij,ij->i", scores[part.row], loadings[part.col])
+    part.data = np.log1p(np.exp(signal + rng.standard_normal(part.nnz)))
+    return part.tocsr()
+
+
+def molecules(rng, scores, loadings, density):
+    """Counts of uneven depth: molecules are drawn by their genes' abundance, and kept with a chance that is signal."""
+    from scipy import sparse
+
+    abundance = np.random.default_rng(1).lognormal(0, 1, len(loadings))
+    depths = rng.poisson(2.2 * density * len(loadings) * rng.lognormal(-0.18, 0.6, len(scores)))
+    rows = np.repeat(np.arange(len(scores)), depths)
+    columns = rng.choice(len(loadings), len(rows), p=abundance / abundance.sum())
+    kept = np.einsum("ij,ij->i", scores[rows], loadings[columns]) > rng.logistic(size=len(rows))
+    return sparse.csr_array(
+        (np.ones(kept.sum()), (rows[kept].astype(np.int32), columns[kept].astype(np.int32))),
+        (len(scores), len(loadings)),
+    )
+
+
+def cells(folder, n, genes=20_000, density=0.03, counted=False):
     """A sparse h5ad of float32, and 200 dense proteins."""
     import anndata
     import pandas as pd
@@ -78,10 +119,7 @@ def cells(folder, n, genes=20_000, density=0.03):
         rna, protein = scores_of(rng, n, 5, ranks)
         loadings, parts = rng.standard_normal((genes, 15)) * np.linspace(0.5, 0.2, 15), []
         for block in np.array_split(rna, n // 2000):
-            part = sparse.random_array((len(block), genes), density=density, rng=rng)
-            signal = np.einsum("ij,ij->i", block[part.row], loadings[part.col])
-            part.data = np.log1p(np.exp(signal + rng.standard_normal(part.nnz))).astype(np.float32)
-            parts.append(part.tocsr())
+            parts.append((molecules if counted else logged_values)(rng, block, loadings, density).astype(np.float32))
         labels = [
             pd.DataFrame(index=[f"{kind}{i}" for i in range(count)]) for kind, count in (("sample", n), ("gene", genes))
         ]

@@ -234,7 +234,7 @@ def test_the_evidence_tells_a_real_component_from_a_forced_one():
     views, joint = model(4, 400, (60, 40), r=1, strength=1.2)
     record = fit_json(*save_all(frames(views), ".csv"), "--r", 2, "--signal-ranks", 12)
     table, scores = read_table("ajive_out/components.csv"), read_matrix("ajive_out/joint_scores.csv")
-    assert table.to_dict("records") == record["components"]
+    assert table.astype(object).where(table.notna(), None).to_dict("records") == record["components"]
     centred = [view - view.mean(axis=0) for view in views]
     own = [basis @ (basis.T @ joint[:, 0]) for basis in (top(view, 12) for view in centred)]
     assert table.agreement[0] == pytest.approx(np.corrcoef(own)[0, 1], abs=0.03) and table.p[0] < 1e-10

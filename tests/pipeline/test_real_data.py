@@ -99,10 +99,10 @@ def pasted(message, option):
 @needs_public_data
 def test_five_assays_fit_with_the_options_that_the_errors_give():
     options = pasted(refusal("fit", *ACC), "--id-pattern")
-    message = refusal("fit", *ACC, *options)
-    assert "GAPDH" in message
-    options += re.search(r"Add (.*?),", message)[1].split()
-    assert fit_json(*ACC, *options)["n_samples"] == 43
+    record = fit_json(*ACC, *options)
+    assert record["n_samples"] == 43
+    transformed = {view["name"]: view["transform"] for view in record["views"] if view["transform"] != "none"}
+    assert transformed == {"mirna": "counts", "rnaseq": "log1p"}
     assert "--samples all" in ajive("fit", *ACC, *options, "--force").stdout
     record = fit_json(*ACC, *options, "--samples", "all")
     assert record["n_samples"] == len(record["sample_views"]) == 92

@@ -14,7 +14,8 @@ import ajive_cli
 FORMULAS = {
     "log1p": np.log1p,
     "log-cpm": lambda x: np.log1p(1e6 * x / x.sum(axis=1, keepdims=True)),
-    "clr": lambda x: np.log1p(x) - np.log1p(x).mean(axis=1, keepdims=True),
+    "clr": lambda x: np.log(np.maximum(x, 0.5)) - np.log(np.maximum(x, 0.5)).mean(axis=1, keepdims=True),
+    "clr-log1p": lambda x: np.log1p(x) - np.log1p(x).mean(axis=1, keepdims=True),
     "tfidf": lambda x: np.log1p(1e4 * x / x.sum(axis=1, keepdims=True) / x.mean(axis=0)),
 }
 
@@ -47,19 +48,6 @@ def test_top_and_constant_features_are_left_out_and_reported():
     top = tables["a"].var().nlargest(30).index
     assert set(read_matrix("ajive_out/views/a/joint_loadings.csv").index) == set(top)
     assert distance_between(ajive_cli.load("ajive_out"), ajive_cli.fit([tables["a"][top], tables["b"]])) < 1e-8
-
-
-def test_raw_counts_are_refused_with_the_options_to_paste():
-    paths = save_all(frames(counts(3, abundance=3)), ".csv")
-    assert "Add --transform a=log1p --transform b=log1p," in refusal("fit", *paths)
-    ajive("fit", *paths, "--transform", "a=none", "--transform", "b=log1p")
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_logs_percentages_and_calls_are_not_taken_for_counts(seed):
-    raw = counts(seed, abundance=3)[0]
-    tame = [np.log2(1 + raw), 100 * raw / raw.sum(axis=1, keepdims=True), raw > 3, 1e4 + 500 * model(seed)[0][0]]
-    assert len(ajive_cli.fit(tame).views) == 4
 
 
 @pytest.mark.parametrize(("suffix", "form"), [(".h5", None), (".h5ad", sparse.csr_array), (".csv", None)])

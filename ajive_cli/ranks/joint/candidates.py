@@ -32,11 +32,13 @@ class Candidates:
     seed: int
     #: How many components were taken out.
     taken: int = 0
+    #: Whether two views or more are logs of counts.
+    of_counts: bool = False
 
     @classmethod
-    def of(cls, signals: Signals, seed: int) -> "Candidates":
+    def of(cls, signals: Signals, seed: int, of_counts: bool = False) -> "Candidates":
         taking_part = signals.with_signal()
-        return cls(taking_part, [stack.signal for stack in taking_part], seed)
+        return cls(taking_part, [stack.signal for stack in taking_part], seed, of_counts=of_counts)
 
     @cached_property
     def directions(self) -> Directions:

@@ -36,7 +36,7 @@ def random_direction_cutoff(
     signals: Signals, bases: Sequence[Array], spectrum: Array, rng: np.random.Generator
 ) -> float:
     """95th percentile of the top of the joint spectrum for views that share nothing."""
-    if signals.ragged:
+    if signals.ragged or signals.space.subjects is not None:
         return shuffle_cutoff(signals, bases, spectrum, rng)
     ranks: Counter[int] = Counter()
     for basis in bases:
@@ -77,14 +77,15 @@ def _even_freedom(space: SampleSpace) -> int:
 
 
 def _shuffled(space: SampleSpace, bases: Array, rng: np.random.Generator) -> Array:
-    """A stack's bases, with nothing left of their pairing with other views. Samples keep their weights and units."""
-    if space.units is None:
+    """A stack's bases, with nothing left of their pairing with other views. Samples keep their weights and clusters."""
+    clustered = space.units is not None or space.subjects is not None
+    if not clustered:
         order = rng.permuted(np.indices(bases.shape[:2])[1], axis=1)
         bases = space.weighed(np.take_along_axis(space.weighed(bases, -0.5), order[..., None], axis=1))
-    if space.units is not None or not space.centred:  # A shuffle leaves the views' means aligned; random signs do not.
-        signs = rng.choice([-1, 1], (len(bases), space.n_units, 1))
-        bases = bases * (signs if space.units is None else signs[:, space.units])
-    return bases if space.weights is None and space.units is None else orthonormal(space.project(bases))
+    if clustered or not space.centred:  # A shuffle leaves the views' means aligned; random signs do not.
+        bases = bases * rng.choice([-1, 1], (len(bases), space.clusters.max() + 1, 1))[:, space.clusters]
+    leaves_the_space = clustered or space.weights is not None or space.nuisance.shape[1] > 1
+    return orthonormal(space.project(bases)) if leaves_the_space else bases
 
 
 def _percentile(

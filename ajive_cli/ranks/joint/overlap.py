@@ -13,6 +13,8 @@ import numpy as np
 from ajive_cli.linalg.dense import gram_spectrum, side_by_side, unit_columns
 from ajive_cli.linalg.matrix import total
 from ajive_cli.linalg.source import Array
+from ajive_cli.ranks.joint.normal_scores import normal_scores
+from ajive_cli.ranks.joint.subjects import SubjectOverlap
 from ajive_cli.subspace.signals import Signals
 
 #: The tail is approximated, so a smaller p would claim more than is known.
@@ -72,7 +74,7 @@ class Overlap:
         inflation = self._inflation(place, total_leverage, float(np.trace(summed)))
         mean = inflation * tested * trace / room
         variance = inflation**2 * 2 * tested * (room - tested) * (squares - trace**2 / room)
-        return _normal_scores(observed, mean, variance / (room * (room - 1) * (room + 2)))
+        return normal_scores(observed, mean, variance / (room * (room - 1) * (room + 2)))
 
     def _inflation(self, place: int, total_leverage: Array, total_rank: float) -> Array:
         """Chance does more where the same samples have high leverage in the view and in the others."""
@@ -87,9 +89,13 @@ class Overlap:
         return space.unit_sums(self._signals.stacks[place].space.embedded(values, space.size))
 
 
+def overlap_of(signals: Signals, bases: Sequence[Array], taken: int = 0) -> Overlap | SubjectOverlap:
+    return Overlap(signals, bases, taken) if signals.space.subjects is None else SubjectOverlap(signals, bases)
+
+
 def sequential_p(signals: Signals, bases: Sequence[Array], directions: Array, taken: int) -> Array:
     """For each direction: with the earlier ones removed, the p value of the view that overlaps least."""
-    overlap, scores = Overlap(signals, bases, taken), []
+    overlap, scores = overlap_of(signals, bases, taken), []
     for direction in directions.T:
         scores.append(min(own.min() for own in overlap.scores()))
         overlap.remove(direction)
@@ -109,7 +115,7 @@ def weakest_holds(signals: Signals, bases: Sequence[Array], directions: Array) -
         held = ((basis.mT @ unit_columns(stack.own_rows(summed) - own)) ** 2).sum(axis=1)
         room = min(freedom, stack.space.freedom)
         share = np.full(held.shape, basis.shape[2] / room)
-        weakest = np.minimum(weakest, _normal_scores(held, share, 2 * share * (1 - share) / (room + 2)).min(axis=0))
+        weakest = np.minimum(weakest, normal_scores(held, share, 2 * share * (1 - share) / (room + 2)).min(axis=0))
     return weakest
 
 
@@ -125,11 +131,3 @@ def _compressed(signals: Signals, bases: Sequence[Array]) -> list[Array]:
     return [
         part.reshape(len(part), *basis.shape[::2]).transpose(1, 0, 2) for part, basis in zip(parts, bases, strict=True)
     ]
-
-
-def _normal_scores(observed: Array, mean: Array, variance: Array) -> Array:
-    """By Wilson and Hilferty's cube root, for a gamma variable with these moments. −∞ where chance has no say."""
-    usable = (mean > 1e-12) & (variance > 1e-12 * mean**2)
-    mean = np.where(usable, mean, 1)
-    spread = np.where(usable, variance, 1) / mean**2 / 9
-    return np.where(usable, (np.cbrt(observed / mean) - 1 + spread) / np.sqrt(spread), -np.inf)

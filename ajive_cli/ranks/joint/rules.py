@@ -5,6 +5,7 @@ import numpy as np
 from ajive_cli.linalg.source import Array
 from ajive_cli.options.choices import JOINT_RULES, implementation
 from ajive_cli.ranks.joint.candidates import Candidates
+from ajive_cli.ranks.joint.curvature import without_curvature
 from ajive_cli.ranks.joint.overlap import weakest_holds
 
 #: The first test says whether there is anything at all, and the signal ranks were chosen with the same overlap in view.
@@ -32,7 +33,8 @@ def auto(candidates: Candidates) -> Array:
     space = candidates.signals.space
     # What the largest of a random direction's shares stays below, 999 times in 1,000.
     by_chance = 1 - (1e-3 / space.n_units) ** (2 / max(space.freedom - 1, 1))
-    return kept[candidates.largest_unit_shares[kept] <= max(0.5, by_chance)]
+    kept = kept[candidates.largest_unit_shares[kept] <= max(0.5, by_chance)]
+    return without_curvature(candidates, kept) if candidates.of_counts else kept
 
 
 def _beyond_chance(candidates: Candidates) -> Array:

@@ -1,6 +1,7 @@
 """AnnData in HDF5 or Zarr, in every layout from 0.5 on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ def read_matrix(store: Store, spec: Spec, base: str, key: str) -> View:
         features = index(store, prefix + "var")
     own_key = (base.removeprefix("mod/") + ("" if key == "X" else key)).rstrip("/")
     name = own_key.replace("layers/", "").replace("obsm/", "").replace("/", "_")
-    return make_view(
+    view = make_view(
         source,
         index(store, base + "obs"),
         features,
@@ -50,6 +51,7 @@ def read_matrix(store: Store, spec: Spec, base: str, key: str) -> View:
         key=own_key or None,
         name=name if base or key != "raw" else f"{spec.stem}_raw",
     )
+    return replace(view, obs=spec.path)
 
 
 def matrix_keys(store: Store, base: str) -> list[str]:

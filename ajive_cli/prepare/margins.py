@@ -1,0 +1,91 @@
+"""A view's raw values summed by sample and by feature: what transforms need, and what tells the kind of data."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ajive_cli.linalg.matrix import Matrix
+from ajive_cli.linalg.source import Array
+from ajive_cli.linalg.tile import Tile
+from ajive_cli.prepare.cells import refuse_infinities
+
+
+@dataclass(frozen=True)
+class Margins:
+    """Over the observed cells."""
+
+    sample_totals: Array
+    sample_counts: Array
+    feature_totals: Array
+    feature_counts: Array
+    #: Each feature's sum of squares about 0.
+    feature_squares: Array
+    #: The least and the greatest of the values and 0.
+    lowest: float
+    highest: float
+    whole_numbers: bool
+
+    @property
+    def feature_means(self) -> Array:
+        return over(self.feature_totals, self.feature_counts)
+
+    @property
+    def feature_variances(self) -> Array:
+        return np.maximum(over(self.feature_squares, self.feature_counts) - self.feature_means**2, 0)
+
+
+_measured: WeakKeyDictionary[Matrix, Margins] = WeakKeyDictionary()
+
+
+def margins(matrix: Matrix) -> Margins:
+    """One pass, however often it is asked for."""
+    if matrix not in _measured:
+        (n, d), extremes, whole = matrix.shape, [0.0], True
+        by_sample, by_feature = np.zeros((2, n)), np.zeros((3, d))
+        for rows, columns, own_samples, own_features, own_extremes, own_whole in matrix.map(_tile_margins):
+            by_sample[:, rows] += own_samples
+            by_feature[:, columns] += own_features
+            extremes, whole = [*extremes, *own_extremes], whole and own_whole
+        _measured[matrix] = Margins(*by_sample, *by_feature, min(extremes), max(extremes), whole)  # type: ignore[call-arg]
+    return _measured[matrix]
+
+
+def least_positive(matrix: Matrix) -> Array:
+    """Each sample's smallest value above 0; infinite if it has none."""
+    inverses = np.zeros(matrix.shape[0])
+    for rows, own in matrix.map(_largest_inverses):
+        inverses[rows] = np.maximum(inverses[rows], own)
+    return np.divide(1, inverses, out=np.full(len(inverses), np.inf), where=inverses > 0)
+
+
+def over(numerator: Array | float, denominator: Array) -> Array:
+    """0 where the denominator is."""
+    return numerator / np.where(denominator > 0, denominator, np.inf)
+
+
+@np.errstate(over="ignore")
+def _tile_margins(tile: Tile) -> tuple[Array | slice, slice, Array, Array, list[float], bool]:
+    (n, d), extremes = tile.values.shape, _extremes(tile)
+    counts = [np.full(n, float(d)), np.full(d, float(n))]
+    if not np.isfinite(extremes).all():
+        refuse_infinities(tile)
+        gaps = tile.storing(np.isnan(tile.stored)).values
+        counts = [counts[0] - gaps.sum(axis=1), counts[1] - gaps.sum(axis=0)]
+        tile = tile.storing(np.nan_to_num(tile.stored))
+        extremes = _extremes(tile)
+    by_sample = np.array([tile.values @ np.ones(d), counts[0]])
+    by_feature = np.array([tile.values.T @ np.ones(n), counts[1], tile.transposed().row_squares()])
+    # Fractions that cancel in every sample's sum and every feature's do not arise by themselves.
+    whole = not (by_sample[0] % 1).any() and not (by_feature[0] % 1).any() and not (by_feature[2] % 1).any()
+    return tile.rows, tile.columns, by_sample, by_feature, extremes, whole
+
+
+def _extremes(tile: Tile) -> list[float]:
+    return [float(tile.stored.min(initial=0)), float(tile.stored.max(initial=0))]
+
+
+def _largest_inverses(tile: Tile) -> tuple[Array | slice, Array]:
+    inverses = tile.storing(np.divide(1, tile.stored, out=np.zeros(tile.stored.shape), where=tile.stored > 0))
+    largest = inverses.values.max(axis=1)
+    return tile.rows, largest.toarray().ravel() if tile.sparse else largest

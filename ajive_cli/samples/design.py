@@ -1,0 +1,112 @@
+"""The columns that `--adjust` and `--subject` name: found, lined up with the samples, and checked."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ajive_cli.errors import DataError, UsageError, counted, few
+from ajive_cli.linalg.source import Array
+from ajive_cli.model.covariates import Covariate
+from ajive_cli.model.view import Input, View
+from ajive_cli.readers import read_annotations
+from ajive_cli.readers.labels import picked
+from ajive_cli.readers.obs import Categories
+from ajive_cli.samples.annotations import Columns, Roster, cells_at, covariate, matched_rows
+
+_DECLARED = {":groups": False, ":linear": True}
+#: Under these headings whole numbers are labels.
+_LABELS = re.compile(
+    r"(?<![a-z])(batch|plate|run|lane|pool|chip|slide|site|cent(er|re)|cage|litter|family|block|pair|group|cluster"
+    r"|subject|patient|participant|donor|individual|animal|mouse|id)(?![a-z])(?!.*(order|age|size|weight|time))"
+)
+_FEWEST_SUBJECTS = 3
+
+
+class SampleTable:
+    """--annotations, or else the obs of the views that have one. Nothing is read until a column is asked for."""
+
+    def __init__(self, given: Any, views: Sequence[Input], roster: Roster) -> None:
+        own = [view.obs for view in views if isinstance(view, View) and view.obs is not None]
+        distinct = {source if isinstance(source, str) else id(source): source for source in own}
+        self._sources = list(distinct.values()) if given is None else [given]
+        self._roster = roster
+
+    @property
+    def place(self) -> str:
+        return " or ".join(dict.fromkeys(map(_place, self._sources)))
+
+    def cells(self, name: str, flag: str) -> list[str | None]:
+        """From the first table that has a value for the sample. A MuData's may be in each modality, as rna:batch."""
+        if not self._sources:
+            raise UsageError(f"{flag} needs the samples' column {name!r}: add --annotations TABLE.")
+        found = [cells_at(own, rows) for columns, rows in self._tables for own in _named(columns, name)]
+        if not found:
+            known = [heading for columns, _ in self._tables for heading in columns]
+            raise DataError(f"{flag}: {self.place} has no column {name!r}. Its columns are {few(known, 12)}.")
+        kind = Categories if isinstance(found[0], Categories) else list
+        return kind(next((cell for cell in cells if cell is not None), None) for cells in zip(*found, strict=True))
+
+    def adjusted_for(self, asked: str, subject: str | None) -> Covariate:
+        """Over all the samples. Some may be unknown: see `complete`."""
+        name = column_name(asked)
+        cells = self.cells(name, "--adjust")
+        labels = name == subject or _are_codes(name, cells)
+        return covariate(name, cells, _DECLARED.get(asked.removeprefix(name), False if labels else None))
+
+    def complete(self, one: Covariate, rows: Array | None, flag: str) -> Covariate:
+        """For the samples at `rows`, each of which must have a value."""
+        samples = picked(self._roster.samples, rows)
+        if len(unknown := np.flatnonzero(np.isnan(one.values if rows is None else one.values[rows]))):
+            strays = f", counting {few(one.strays)} among its numbers" if one.strays else ""
+            raise DataError(
+                f"{flag}: column {one.name!r} of {self.place} has no value for {counted(len(unknown), 'sample')}"
+                f"{strays}: {few(picked(samples, unknown))}. Fill them in, or leave them out: "
+                "list the other samples in a file, and add --keep FILE."
+            )
+        return one.of(rows)
+
+    def subjects(self, name: str) -> Array:
+        """For each sample a number from 0."""
+        found = self.complete(covariate(name, self.cells(name, "--subject"), numeric=False), None, "--subject")
+        if found.width < _FEWEST_SUBJECTS:
+            raise DataError(
+                f"--subject: column {name!r} has only {few(found.levels or ())}, too few for chance to be judged by. "
+                "To take out what differs between them, name it in --adjust instead."
+            )
+        return found.values.astype(int)
+
+    @cached_property
+    def _tables(self) -> list[tuple[Columns, Array]]:
+        tables = ((read_annotations(source), _place(source)) for source in self._sources)
+        return [(columns, matched_rows(self._roster, columns, place)[1]) for columns, place in tables]
+
+
+def column_name(asked: str) -> str:
+    return next((asked.removesuffix(suffix) for suffix in _DECLARED if asked.endswith(suffix)), asked)
+
+
+def _place(source: Any) -> str:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else "the annotation table"
+
+
+def _named(columns: Columns, name: str) -> Iterator[Sequence[str | None]]:
+    if name in columns:
+        yield columns[name]
+    else:
+        yield from (cells for heading, cells in columns.items() if heading.partition(":")[2] == name)
+
+
+def _are_codes(name: str, cells: Sequence[str | None]) -> bool:
+    """Whether whole numbers are labels: by their heading, or since they count up from 0 or 1 and each is used again."""
+    with suppress(ValueError):
+        numbers, counts = np.unique([float(cell) for cell in cells if cell is not None], return_counts=True)
+        if len(numbers) and not (numbers % 1).any():
+            words = re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()
+            numbered = numbers[0] in (0, 1) and np.ptp(numbers) == len(numbers) - 1 and counts.min() > 1
+            return bool(_LABELS.search(words) or numbered)
+    return False
