@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -94,11 +94,12 @@ def _place(source: Any) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "the annotation table"
 
 
-def _named(columns: Columns, name: str) -> Iterator[Sequence[str | None]]:
+def _named(columns: Columns, name: str) -> list[Sequence[str | None]]:
+    """The column of this very name; or else those that have it in another case, or after a modality's name."""
     if name in columns:
-        yield columns[name]
-    else:
-        yield from (cells for heading, cells in columns.items() if heading.partition(":")[2] == name)
+        return [columns[name]]
+    spelt = [cells for heading, cells in columns.items() if heading.casefold() == name.casefold()]
+    return spelt[:1] or [cells for heading, cells in columns.items() if heading.partition(":")[2] == name]
 
 
 def _are_codes(name: str, cells: Sequence[str | None]) -> bool:

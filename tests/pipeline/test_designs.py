@@ -124,7 +124,12 @@ def test_the_command_takes_a_table_or_obs_and_summaries_bring_their_own():
     for name, one in data.items():
         one.write_h5ad(f"{name}.h5ad")
         ajive("summarize", f"{name}.csv", "--annotations", notes, "--adjust", "batch,age", "-o", f"{name}.h5")
-    for given, adjust in ((data, "batch,age"), (["a.h5ad", "b.h5ad"], "age,batch"), (["a.h5", "b.h5"], None)):
+    for given, adjust in (
+        (data, "batch,age"),
+        (data, "Batch,AGE"),
+        (["a.h5ad", "b.h5ad"], "age,batch"),
+        (["a.h5", "b.h5"], None),
+    ):
         found = ajive_cli.fit(given, adjust=adjust)
         assert distance(found.joint_scores, expected.joint_scores) < 1e-8 and found.record.components[
             0
