@@ -114,7 +114,7 @@ def test_the_command_takes_a_table_or_obs_and_summaries_bring_their_own():
     views, table, _ = study(6)
     paths, notes = save_all(views, ".csv"), save(table[::-1], "samples.csv")
     shown = ajive("fit", *paths, "--annotations", notes, "--adjust", "batch,age", "--report").stdout
-    assert "kruskal-wallis" in Path("ajive_out/report.html").read_text().lower()
+    assert Path("ajive_out/report.html").read_bytes() == ajive_cli.report("ajive_out", notes, out="r.html").read_bytes()
     assert f"a: adjusted for batch ({table.batch.nunique()} groups), age (linear), which took" in shown
     expected = ajive_cli.load("ajive_out")
     data = {
