@@ -2,6 +2,8 @@
 
 import io
 import json
+import re
+import shlex
 import subprocess
 import sys
 import time
@@ -41,6 +43,11 @@ def refusal(*arguments, status=1, **options):
     assert done.stdout == ""
     assert sorted(Path().rglob("*")) == before
     return done.stderr
+
+
+def offered(message, option):
+    """The words of the first `option` that a message offers, as a shell would take them."""
+    return shlex.split(re.search(rf"{option} ('[^']*'|\S+)", message)[0])
 
 
 def wait_until(condition, run):

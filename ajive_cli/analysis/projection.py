@@ -15,8 +15,10 @@ from ajive_cli.model.record import Kind, ViewRecord
 from ajive_cli.model.result import Result, ViewResult
 from ajive_cli.model.view import View
 from ajive_cli.prepare.cells import naming_cells
+from ajive_cli.prepare.codes import refuse_codes
 from ajive_cli.prepare.filling import Fill, signal_share
 from ajive_cli.prepare.kinds import are_no_counts
+from ajive_cli.prepare.margins import margins
 from ajive_cli.prepare.recipe import Recipe
 from ajive_cli.prepare.survey import survey
 from ajive_cli.prepare.values import LEAST_SAMPLE_SHARE
@@ -91,6 +93,8 @@ def _own_scores(
     # Totals are taken over the features that the training samples had, whether they were fitted or not.
     with naming_cells(view.place, samples, picked(feature_names(view), known)):
         matrix = matrix.with_columns(known)
+        if not len(part.outlier_limits):
+            refuse_codes(view, matrix, margins(matrix).lowest, margins(matrix).highest)
         if record.kind in (Kind.COUNTS, Kind.PEAKS) and are_no_counts(matrix):
             raise DataError(
                 f"{view.place}: these samples are on another scale than those fitted as {part.name!r}, which were raw "

@@ -8,6 +8,7 @@ from typing import Any
 
 from ajive_cli.errors import DataError, UsageError, few
 from ajive_cli.linalg.budget import Budget
+from ajive_cli.model.hints import NO_HINTS
 from ajive_cli.model.json_form import text_path
 from ajive_cli.model.record import InputRecord
 from ajive_cli.model.result import Result
@@ -21,6 +22,7 @@ from ajive_cli.prepare.prepared import Member
 from ajive_cli.ranks.requests import requests
 from ajive_cli.readers import Spec
 from ajive_cli.readers.spec import STDIN
+from ajive_cli.samples.screening.screen import as_screened_before, with_true_samples
 
 
 def reopened(result: Result, inputs: Any, budget: Budget, repair: bool) -> Sequence[Member]:
@@ -30,16 +32,17 @@ def reopened(result: Result, inputs: Any, budget: Budget, repair: bool) -> Seque
     if options.samples.keep is not None:
         options = replace(options, samples=replace(options.samples, keep=result.samples))
     if inputs is None:
-        views = read([_recorded_spec(name, record) for name, record in records.items()], budget)
+        views = read([_recorded_spec(name, record) for name, record in records.items()], ReadOptions(), budget)
         samples_in = {name: record.samples_in for name, record in records.items() if record.samples_in}
         views = oriented(views, replace(options.read, samples_in=samples_in))
     else:
-        views = sorted(renamed(result, read(inputs, budget)), key=lambda view: names.index(view.name))
+        views = sorted(renamed(result, read(inputs, options.read, budget)), key=lambda view: names.index(view.name))
         if len(views) != len(names):
             raise UsageError(
                 f"The fit has {len(names)} views ({few(names, 8)}), and {len(views)} were given. Give all."
             )
         views = oriented(views, options.read, known_features=known_features(result))
+    views = [as_screened_before(view, result.record_of(view.name).left_out) for view in views]
     ranks = [view.signal_rank for view in result.record.views]
     cohort = prepare_cohort(views, options, partial(budget.allow, all_ranks=ranks), recalled=result)
     for member in cohort.views:
@@ -58,12 +61,13 @@ def new_views(result: Result, inputs: Any, options: ReadOptions, budget: Budget)
         raise UsageError("A fit by --method oracle rests on the truth, and cannot score new samples.")
     if result.joint_rank == 0:
         raise DataError("The fit has joint rank 0: there are no joint scores to give new samples.")
-    given = read(inputs, budget)
+    given = read(inputs, options, budget)
     views = renamed(result, given)
     aliases = {old.name: new.name for old, new in zip(given, views, strict=True)}
     samples_in = {aliases.get(name, name): axis for name, axis in (options.samples_in or {}).items()}
     usable = []
-    for view in oriented(views, replace(options, samples_in=samples_in), known_features=known_features(result)):
+    views = oriented(views, replace(options, samples_in=samples_in), known_features=known_features(result))
+    for view in with_true_samples(views):
         if not isinstance(view, View) or result.record_of(view.name).input.is_summary:
             raise DataError(
                 f"{view.place}: new samples need data, and a view that was fitted from data, not a summary."
@@ -110,4 +114,4 @@ def _recorded_spec(name: str, record: InputRecord) -> Spec:
         raise DataError(
             f"{path}, which was fitted as {name!r}, is no longer there. Name the views' files after RESULT."
         )
-    return Spec(name, path, record.key)
+    return Spec(name, path, record.key, record.hints or NO_HINTS)

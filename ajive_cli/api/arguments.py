@@ -16,11 +16,11 @@ from ajive_cli.model.json_form import text_path
 from ajive_cli.model.result import Result
 from ajive_cli.options.groups import ReadOptions, Resources
 from ajive_cli.output.notes import respelling
-from ajive_cli.readers import read_annotations
+from ajive_cli.readers import in_encoding, read_annotations
 from ajive_cli.readers.spec import parse_spec
 from ajive_cli.runtime import workers
 from ajive_cli.runtime.machine import usable_cpus, usable_memory
-from ajive_cli.samples.annotations import Roster, lined_up
+from ajive_cli.samples.annotations import Roster, lined_up, place_of
 from ajive_cli.storage.result_file import NAME, read_result
 
 _MEMORY_SHARE = 0.75
@@ -82,14 +82,12 @@ def input_paths(item: Any) -> list[Path]:
     return [Path(parse_spec(os.fspath(item)).path)] if isinstance(item, str | os.PathLike) else []
 
 
-def as_covariates(result: Result, table: Any, id_pattern: str | None = None) -> Sequence[Covariate]:
+def as_covariates(result: Result, table: Any, reading: ReadOptions) -> Sequence[Covariate]:
     """Every column of an annotation table, lined up with the result's samples."""
     if table is None:
         return ()
-    place = os.fspath(table) if isinstance(table, str | os.PathLike) else "the annotation table"
-    found = lined_up(
-        Roster.of_result(result), read_annotations(table), place, ReadOptions(id_pattern=id_pattern).id_pattern
-    )
+    place = place_of(table)
+    found = lined_up(Roster.of_result(result), read_annotations(in_encoding(table, reading)), place, reading.id_pattern)
     if found.unmatched:
         notify(f"{place} lacks {counted(len(found.unmatched), 'sample')} of the fit: {few(found.unmatched)}.")
     if found.respelt:

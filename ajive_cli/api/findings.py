@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,9 +16,10 @@ from ajive_cli.options.groups import ReadOptions, Resources
 from ajive_cli.output import matrices
 from ajive_cli.output.csv_text import Table, file_name, table_mark
 from ajive_cli.output.export import FILE_FORMATS
-from ajive_cli.output.notes import MATCHED_BY_POSITION, respelling
+from ajive_cli.output.notes import MATCHED_BY_POSITION, respelling, screening_notes
 from ajive_cli.output.ownership import REPORT, REPORT_MARK
 from ajive_cli.prepare.prepared import Prepared
+from ajive_cli.readers import in_encoding
 from ajive_cli.samples.annotations import Roster
 from ajive_cli.samples.design import SampleTable
 from ajive_cli.samples.matching import match_samples
@@ -33,9 +35,11 @@ PROJECTION_MARK = table_mark(("sample",), then_joint_scores=True)
 _MATRICES, _MATRICES_FOLDER = "matrices", "ajive_matrices"
 
 
-def associate(result: Result | PathLike, table: Any, *, id_pattern: str | None = None) -> "pd.DataFrame":
+def associate(
+    result: Result | PathLike, table: Any, *, id_pattern: str | None = None, encoding: Any = None
+) -> "pd.DataFrame":
     """Every component against every column of an annotation table, a DataFrame, or an AnnData's obs."""
-    return _frame(association_table(result, table, id_pattern))
+    return _frame(association_table(result, table, id_pattern, encoding))
 
 
 def features(result: Result | PathLike, views: Any = None, **options: Any) -> "pd.DataFrame":
@@ -59,6 +63,7 @@ def report(
     color_by: str | Sequence[str] = (),
     figures: PathLike | None = None,
     id_pattern: str | None = None,
+    encoding: Any = None,
     force: bool = False,
 ) -> Path:
     """Write one offline HTML page, by default into the result folder, and each figure into `figures`."""
@@ -75,7 +80,9 @@ def report(
         path = writing.enter_context(
             whole_file(target, force or (out is None and not isinstance(result, Result)), REPORT_MARK)
         )
-        rendered = render(loaded, as_covariates(loaded, annotations, id_pattern), colours)
+        rendered = render(
+            loaded, as_covariates(loaded, annotations, ReadOptions(id_pattern=id_pattern, encoding=encoding)), colours
+        )
         path.write_bytes(rendered.page)
         if figures is not None:
             scratch = writing.enter_context(
@@ -94,6 +101,7 @@ def export(
     format: str | None = None,
     annotations: Any = None,
     id_pattern: str | None = None,
+    encoding: Any = None,
     force: bool = False,
     **options: Any,
 ) -> Path:
@@ -111,7 +119,9 @@ def export(
     target = Path(kind.default_name if out is None else out)
     refuse_inputs(target, loaded, result, annotations)
     with whole_file(target, force, kind.mark) as path:
-        kind.write(path, loaded, as_covariates(loaded, annotations, id_pattern))
+        kind.write(
+            path, loaded, as_covariates(loaded, annotations, ReadOptions(id_pattern=id_pattern, encoding=encoding))
+        )
     return target
 
 
@@ -126,11 +136,13 @@ def _export_matrices(result: Result, views: Any, target: Path, force: bool, reso
                 matrices.write_matrices(scratch / names[member.view.name], result, member)
 
 
-def association_table(result: Result | PathLike, table: Any, id_pattern: str | None) -> Table:
+def association_table(
+    result: Result | PathLike, table: Any, id_pattern: str | None = None, encoding: Any = None
+) -> Table:
     from ajive_cli.analysis.association import associations
 
     loaded = as_result(result)
-    found = associations(loaded, as_covariates(loaded, table, id_pattern))
+    found = associations(loaded, as_covariates(loaded, table, ReadOptions(id_pattern=id_pattern, encoding=encoding)))
     if found.skipped and len(found.table["p"]):
         notify(f"Not tested, being constant, nearly empty or an identifier: {few(found.skipped, 6)}.")
     elif not len(found.table["p"]):
@@ -162,12 +174,18 @@ def projection_table(result: Result | PathLike, views: Any, **options: Any) -> T
     reading, annotations = ReadOptions.taken_from(options), options.pop("annotations", None)
     pattern = reading.id_pattern or loaded.record.options.read.id_pattern
     with running(last_of(options)) as budget:
-        new = new_views(loaded, views, ReadOptions(reading.samples_in, pattern), budget)
+        new = new_views(loaded, views, replace(reading, id_pattern=pattern), budget)
         matching = match_samples(new, union=True, id_pattern=pattern)
-        found = projected(loaded, new, matching, SampleTable(annotations, new, Roster.of_matching(matching, pattern)))
+        found = projected(
+            loaded,
+            new,
+            matching,
+            SampleTable(in_encoding(annotations, reading), new, Roster.of_matching(matching, pattern)),
+        )
     if matching.by_position and len(new) > 1:
         notify(MATCHED_BY_POSITION)
     notify(*(respelling(view.name, own) for view, own in zip(new, matching.respelt, strict=True) if own))
+    notify(*(note for view in new for note in screening_notes(view.name, view.left_out, view.doubtful)))
     for name, labels in found.lacking.items():
         notify(f"{name}: the new data lacks {counted(len(labels), 'feature')}: {few(labels)}.")
     if found.unseen:

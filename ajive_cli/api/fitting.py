@@ -133,4 +133,6 @@ def _write(scratch: Path, result: Result, tables: bool, report: bool, annotation
     if report:
         from ajive_cli.output.report import render
 
-        (scratch / REPORT).write_bytes(render(result, as_covariates(result, annotations)).page)
+        (scratch / REPORT).write_bytes(
+            render(result, as_covariates(result, annotations, result.record.options.read)).page
+        )

@@ -9,7 +9,7 @@ from ajive_cli.cli.declaring import Force, ResultPath, TableOut, command
 from ajive_cli.options.groups import ReadOptions
 
 
-@command(ReadOptions, only=("id_pattern",))
+@command(ReadOptions, only=("id_pattern", "encoding"))
 def associate(
     result: ResultPath,
     table: Annotated[
@@ -24,4 +24,4 @@ def associate(
     from ajive_cli.output.csv_text import table_text
 
     with terminal.table_output(out, force, result, [table], findings.ASSOCIATIONS_MARK) as (loaded, write):
-        write(table_text(findings.association_table(loaded, table, options.get("id_pattern"))))
+        write(table_text(findings.association_table(loaded, table, **options)))

@@ -20,7 +20,7 @@ _Format = Annotated[
 ]
 
 
-@command(ReadOptions, Resources, without=("samples_in",))
+@command(ReadOptions, Resources, only=("id_pattern", "encoding", "threads", "memory", "scheduler"))
 def export(
     result: ResultPath,
     views: ViewsAgain = None,

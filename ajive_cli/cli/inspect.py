@@ -60,3 +60,5 @@ def _details(view: dict[str, Any]) -> Iterator[str]:
         yield f"constant or empty features: {view['n_constant']:,}"
     for entry in view["left_out"]:
         yield f"{entry['kind']}s set aside, {entry['reason']}: {few(entry['labels'], 6)}"
+    for doubt in view["doubtful"]:
+        yield f"{doubt['kind']}s kept, though unlike the others in {doubt['odd']}: {few(doubt['labels'], 6)}"

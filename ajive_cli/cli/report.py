@@ -10,7 +10,7 @@ from ajive_cli.cli.declaring import Annotations, Force, ResultPath, command
 from ajive_cli.options.groups import ReadOptions
 
 
-@command(ReadOptions, only=("id_pattern",))
+@command(ReadOptions, only=("id_pattern", "encoding"))
 def report(
     result: ResultPath,
     annotations: Annotations = None,

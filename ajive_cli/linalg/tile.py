@@ -30,6 +30,12 @@ class Tile:
         """The values that take up memory: all of a dense tile's, the nonzeros of a sparse one."""
         return self.values.data if self.sparse else self.values
 
+    def extremes(self, past_gaps: bool = False) -> tuple[float, float]:
+        """The least and the greatest of the stored values and 0. NaN if there is a gap, unless `past_gaps`."""
+        picks = (np.fmin, np.fmax) if past_gaps else (np.minimum, np.maximum)
+        least, greatest = (float(pick.reduce(self.stored, axis=None, initial=0)) for pick in picks)
+        return least, greatest
+
     def holding(self, values: Values) -> "Tile":
         return Tile(self.rows, self.columns, values)
 

@@ -12,6 +12,13 @@ class Omission(StrEnum):
     NOTE = auto()
     TOTAL = auto()
     BLANK = auto()
+    NOT_CHOSEN = auto()
+    FLAGGED = auto()
+    NO_MATRIX = auto()
+    COVARIATE = auto()
+    COPIED = auto()
+    UNLIKE_FEATURES = auto()
+    UNLIKE_SAMPLES = auto()
     NOT_KEPT = auto()
     NOT_SHARED = auto()
     NEARLY_EMPTY = auto()
@@ -27,6 +34,13 @@ _WORDS = {
     Omission.NOTE: "a note",
     Omission.TOTAL: "a total",
     Omission.BLANK: "empty",
+    Omission.NOT_CHOSEN: "not in --columns",
+    Omission.FLAGGED: "marked as a control, a decoy or the like",
+    Omission.NO_MATRIX: "without a matrix",
+    Omission.COVARIATE: "named as a covariate",
+    Omission.COPIED: "the same in another view",
+    Omission.UNLIKE_FEATURES: "unlike the features",
+    Omission.UNLIKE_SAMPLES: "unlike the samples",
     Omission.NOT_KEPT: "not in --keep",
     Omission.NOT_SHARED: "not in every view",
     Omission.NEARLY_EMPTY: "empty or nearly so in this view",
@@ -35,11 +49,22 @@ _WORDS = {
     Omission.CONSTANT: "constant",
     Omission.LESS_VARIABLE: "not among the most variable",
 }
+#: What a fit sets aside on a judgement of its own, and --columns overrules.
+SCREENED = (Omission.COVARIATE, Omission.COPIED, Omission.UNLIKE_FEATURES, Omission.UNLIKE_SAMPLES)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Samples or features that are unlike the others in one respect only, and so take part."""
+
+    kind: Literal["sample", "feature"]
+    odd: Literal["name", "values"]
+    labels: Sequence[str]
 
 
 @dataclass(frozen=True)
 class LeftOut:
-    kind: Literal["sample", "feature", "row", "column"]
+    kind: Literal["sample", "feature", "row", "column", "view"]
     cause: Omission
     labels: Sequence[str]
     #: The cause in words, for people only. By default its usual words.

@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
+from ajive_cli.model.hints import Hints
 from ajive_cli.model.json_form import where_it_applies
-from ajive_cli.model.omissions import LeftOut
+from ajive_cli.model.omissions import Doubt, LeftOut
 from ajive_cli.model.orientation import Axis, OrientedBy
 from ajive_cli.options.groups import Options
 
@@ -109,6 +110,8 @@ class InputRecord:
     oriented_by: OrientedBy
     orientation_reason: str
     fingerprint: Fingerprint
+    hints: Hints | None = where_it_applies()
+    doubtful: Sequence[Doubt] | None = where_it_applies()
 
 
 @dataclass(frozen=True, kw_only=True)

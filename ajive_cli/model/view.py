@@ -1,12 +1,13 @@
 """What the user names for a fit, as it was read: a view's data, or the summary that stands in for it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from ajive_cli.linalg.source import Source
 from ajive_cli.model.covariates import Covariate
-from ajive_cli.model.omissions import LeftOut
+from ajive_cli.model.hints import NO_HINTS, Hints
+from ajive_cli.model.omissions import Doubt, LeftOut
 from ajive_cli.model.orientation import Axis, OrientedBy
 from ajive_cli.model.summary import Provenance, ViewSummary
 
@@ -36,6 +37,10 @@ class Input:
     corner: str = ""
     #: The --id-pattern that has shortened `samples` already, and must not again.
     shortened_by: str | None = None
+    #: Those that it was read with.
+    hints: Hints = NO_HINTS
+    #: Samples and features that are fitted although they are unlike the others.
+    doubtful: Sequence[Doubt] = ()
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -55,6 +60,12 @@ class View(Input):
     source: Source
     #: The AnnData or MuData that it came from, or its path, whose obs stands in for --annotations.
     obs: Any = None
+    #: The table about its own rows, as `read_annotations` takes it: in a MuData, its modality's obs.
+    own_obs: Any = None
+    #: Where its rows are only numbered, the columns of `own_obs` that could name them.
+    spare_ids: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    #: Whether it is a table in which nothing declares the measurements, so that annotation may stand among them.
+    free_form: bool = False
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -97,6 +97,27 @@ class ReadOptions(Group):
     id_pattern: str | None = option(
         None, parsers.pattern, "REGEX", "Match samples on this part of their ids (the first group, if any)."
     )
+    columns: Mapping[str, str] | None = option(
+        None,
+        parsers.per_view(parsers.pattern, free_text=True),
+        "[NAME=]REGEX",
+        "Use the matching columns, and no others. A first group is their label.",
+    )
+    id_column: Mapping[str, str] | None = option(
+        None, parsers.per_view(str, free_text=True), "[NAME=]COLUMN", "The column, or obs column, that labels the rows."
+    )
+    long: Mapping[str, Sequence[str]] | None = option(
+        None,
+        parsers.per_view(parsers.long_columns, free_text=True),
+        "[NAME=]SAMPLE,FEATURE,VALUE",
+        "The columns of a table that has a row for each value.",
+    )
+    missing: Mapping[str, Sequence[str]] | None = option(
+        None, parsers.values_per_view, "[NAME=]VALUE", 'A number or word that means "not measured". Repeats.'
+    )
+    encoding: Mapping[str, str] | None = option(
+        None, parsers.per_view(parsers.encoding), "[NAME=]NAME", "Of a text file, such as cp1252. Default: UTF-8."
+    )
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Option values from the text of a command line or from Python objects. Each raises ValueError if it can't."""
 
+import codecs
 import math
 import operator
 import re
@@ -67,20 +68,55 @@ def listed(parse_item: Parser) -> Parser:
     return parse
 
 
-def per_view(parse_value: Parser) -> Parser:
-    """Repeats of ``[NAME=]VALUE``, a mapping from view names, or one value."""
+def per_view(parse_value: Parser, free_text: bool = False) -> Parser:
+    """Repeats of ``[NAME=]VALUE``, a mapping from view names, or one value. `free_text` values may hold ``=``."""
 
     def parse(given: Any) -> dict[str, Any]:
         if isinstance(given, Mapping):
             return {name: parse_value(value) for name, value in given.items()}
         values: dict[str, Any] = {}
         for item in given if isinstance(given, list | tuple) else [given]:
-            name, _, value = item.rpartition("=") if isinstance(item, str) else (EVERY_VIEW, "", item)
+            name, value = _named(item, free_text)
             if values.setdefault(name, parse_value(value)) != parse_value(value):
                 raise ValueError("two values for one view; write NAME=VALUE to give each view its own")
         return values
 
     return parse
+
+
+def _named(item: Any, free_text: bool) -> tuple[str, Any]:
+    """The ``=`` of a pattern such as ``S(?=1)`` ends no name."""
+    pattern = r"([^=(\[\\^<>]*)=(.*)" if free_text else r"(.*)=(.*)"
+    found = re.fullmatch(pattern, item, re.DOTALL) if isinstance(item, str) else None
+    return (found[1], found[2]) if found else (EVERY_VIEW, item)
+
+
+def values_per_view(given: Any) -> dict[str, tuple[str, ...]]:
+    """Repeats of ``[NAME=]VALUE``, which add up, or a mapping from view names to one value or several."""
+
+    def several(own: Any) -> Iterable[Any]:
+        return own if isinstance(own, list | tuple) else [own]
+
+    if isinstance(given, Mapping):
+        return {name: tuple(map(str, several(own))) for name, own in given.items()}
+    values: dict[str, tuple[str, ...]] = {}
+    for name, value in (_named(item, free_text=True) for item in several(given)):
+        values[name] = (*values.get(name, ()), str(value))
+    return values
+
+
+def long_columns(value: Any) -> tuple[str, ...]:
+    if len(columns := listed(str)(value)) != 3 or len(set(columns) - {""}) != 3:
+        raise ValueError("expected the names of three columns, as SAMPLE,FEATURE,VALUE")
+    return columns
+
+
+def encoding(value: Any) -> str:
+    try:
+        "".encode(value)
+    except (LookupError, TypeError):
+        raise ValueError("expected a text encoding, such as cp1252, latin-1 or utf-16") from None
+    return re.sub("^utf-8$", "utf-8-sig", codecs.lookup(value).name)
 
 
 def names(given: Any) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from ajive_cli.errors import counted, few, paste
-from ajive_cli.model.omissions import Omission
+from ajive_cli.model.omissions import SCREENED, Doubt, LeftOut, Omission
 from ajive_cli.model.record import Adjustment, Kind, RankReason, Record, ViewRecord
 
 MATCHED_BY_POSITION = "Samples were matched by position, since not every view has ids."
@@ -47,6 +47,22 @@ def keep_notes(unknown: Sequence[str], respelt: Mapping[str, str] | None) -> Ite
         yield respelling("--keep", respelt)
 
 
+def screening_notes(name: str, left_out: Sequence[LeftOut], doubtful: Sequence[Doubt]) -> Iterator[str]:
+    for entry in left_out:
+        if entry.cause in SCREENED:
+            can_return = entry.kind == "column" or entry.cause in (Omission.UNLIKE_FEATURES, Omission.UNLIKE_SAMPLES)
+            yield _left_out(name, entry) + f" {paste('--columns', f'{name}=.')} would keep them." * can_return
+    for doubt in doubtful:
+        yield (
+            f"{name}: {counted(len(doubt.labels), doubt.kind)} kept, though unlike the others in "
+            f"{doubt.odd}: {few(doubt.labels)}. Leave out any that is annotation."
+        )
+
+
+def _left_out(name: str, entry: LeftOut) -> str:
+    return f"{name}: {counted(len(entry.labels), entry.kind)} left out, {entry.reason}: {few(entry.labels)}."
+
+
 def _sample_notes(record: Record) -> Iterator[str]:
     if record.matched_by == "position":
         yield MATCHED_BY_POSITION
@@ -85,8 +101,8 @@ def _view_notes(view: ViewRecord) -> Iterator[str]:
         yield f"{name} holds {_KINDS[view.kind]}. To use the values as given, add {options}."
     if adjusted := view.adjusted:
         yield f"{name}: adjusted for {columns_in_words(adjusted)}, which took {adjusted.variance:.1%} of its variance."
-    for entry in view.left_out:
-        yield f"{name}: {counted(len(entry.labels), entry.kind)} left out, {entry.reason}: {few(entry.labels)}."
+    yield from (_left_out(name, entry) for entry in view.left_out if entry.cause not in SCREENED)
+    yield from screening_notes(name, view.left_out, view.input.doubtful or ())
     if view.noisiest:
         named = ", ".join(f"{sample!r} {noise:.2g}×" for sample, noise in list(view.noisiest.items())[:_MOST_SHOWN])
         yield f"{name}: samples were weighted, as their noise is uneven. The noisiest, against the typical: {named}."

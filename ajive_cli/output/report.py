@@ -123,10 +123,16 @@ def _option_words(name: str, value: Any) -> list[str]:
     if isinstance(value, bool):
         return [flag_of(name if value else f"no_{name}")]
     if isinstance(value, dict):
-        return [word for view, own in value.items() for word in (flag_of(name), f"{view}={own}" if view else str(own))]
+        lists = {view: own if isinstance(own, list) else [own] for view, own in value.items()}
+        values = [
+            (view, one)
+            for view, own in lists.items()
+            for one in (own if name == "missing" else [",".join(map(str, own))])
+        ]
+        return [word for view, one in values for word in (flag_of(name), f"{view}={one}" if view else one)]
     if isinstance(value, list):
         value = "<ids>" if name == "keep" else ",".join("auto" if item is None else str(item) for item in value)
-    return [flag_of(name), PurePath(value).name if name in ("keep", "truth") else str(value)]
+    return [flag_of(name), PurePath(value).name if name in ("keep", "truth", "annotations") else str(value)]
 
 
 def _digits(value: float | None) -> str:

@@ -15,12 +15,14 @@ from ajive_cli.prepare.cells import naming_cells
 from ajive_cli.prepare.survey import survey
 from ajive_cli.readers.labels import feature_names
 from ajive_cli.samples.matching import match_samples
+from ajive_cli.samples.screening.screen import screened
 
 _LABELS_SHOWN = 3
 
 
 def inspect(inputs: Any, options: ReadOptions, budget: Budget) -> list[dict[str, Any]]:
-    return [_described(view) for view in oriented(read(inputs, budget), options, decide=False)]
+    views = oriented(read(inputs, options, budget), options, decide=False)
+    return list(map(_described, screened(views, options.id_pattern)))
 
 
 def shared_ids(inputs: Any, options: ReadOptions, budget: Budget) -> Sequence[str]:
@@ -43,6 +45,7 @@ def _described(view: Input) -> dict[str, Any]:
         "first_samples": None if view.samples is None else list(view.samples[:_LABELS_SHOWN]),
         "first_features": None if view.features is None else list(view.features[:_LABELS_SHOWN]),
         "left_out": to_json(view.left_out),
+        "doubtful": to_json(view.doubtful),
     }
 
 

@@ -15,22 +15,25 @@ from ajive_cli.ranks.requests import Request
 from ajive_cli.readers import read_views
 from ajive_cli.runtime import progress
 from ajive_cli.samples.orientation import orient
+from ajive_cli.samples.positions import with_spare_ids
+from ajive_cli.samples.screening.screen import screened
 
 
-def read(inputs: Any, budget: Budget) -> list[Input]:
+def read(inputs: Any, options: ReadOptions, budget: Budget) -> list[Input]:
     progress.begin("Reading")
-    views = read_views(inputs, memory=budget.limit)
+    views = read_views(inputs, memory=budget.limit, options=options)
     budget.admit([view.source.layout for view in views if isinstance(view, View)])
     return views
 
 
 def oriented(views: Sequence[Input], options: ReadOptions, **clues: Any) -> list[Input]:
     samples_in = for_each_view(options.samples_in, [view.name for view in views], "samples_in")
-    return orient(views, samples_in, id_pattern=options.id_pattern, **clues)
+    return with_spare_ids(orient(views, samples_in, id_pattern=options.id_pattern, **clues))
 
 
 def read_oriented(inputs: Any, options: ReadOptions, budget: Budget) -> list[Input]:
-    views, pattern = oriented(read(inputs, budget), options), options.id_pattern
+    pattern = options.id_pattern
+    views = screened(oriented(read(inputs, options, budget), options), pattern)
     samples = (sample for view in views for sample in view.samples or ())
     if (
         pattern

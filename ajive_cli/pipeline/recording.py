@@ -14,6 +14,7 @@ from ajive_cli.diagnostics.technical import technical_components
 from ajive_cli.estimators.problem import Estimate
 from ajive_cli.linalg.dense import subspace_distance
 from ajive_cli.linalg.source import Array
+from ajive_cli.model.hints import NO_HINTS
 from ajive_cli.model.json_form import from_json, path_text, to_json
 from ajive_cli.model.record import (
     Candidate,
@@ -241,6 +242,8 @@ def _input(member: Member) -> InputRecord:
         oriented_by=view.oriented_by,
         orientation_reason=view.orientation_reason,
         fingerprint=member.fingerprint,
+        hints=None if view.hints == NO_HINTS else view.hints,
+        doubtful=view.doubtful or None,
     )
 
 

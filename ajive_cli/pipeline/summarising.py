@@ -17,6 +17,7 @@ from ajive_cli.prepare.prepared import Member
 from ajive_cli.ranks.requests import requests
 from ajive_cli.ranks.signal.width import wide_rank
 from ajive_cli.samples.matching import Matching
+from ajive_cli.samples.screening.screen import screened
 from ajive_cli.storage.summary_file import write_summary
 
 #: Of a wide view with at most this many samples, all the vectors are stored, and a fit loses nothing.
@@ -25,7 +26,7 @@ _SPARE_VECTORS = 20
 
 
 def summarize(path: Path, source: Any, options: Options, vectors: int | None, budget: Budget) -> Matching:
-    view = _one_view(read(source, budget), options)
+    view = _one_view(read(source, options.read, budget), options)
     asked = requests(options.ranks, [view.name])
     cohort = prepared_cohort([view], asked, options, budget)
     (done,) = first_stage(cohort, asked, options, budget, vectors or _SPARE_VECTORS).views
@@ -49,7 +50,7 @@ def summarize(path: Path, source: Any, options: Options, vectors: int | None, bu
 def _one_view(views: Sequence[Input], options: Options) -> View:
     if len(views) != 1:
         raise UsageError(f"A summary is of one view. Name one of {few([view.place for view in views], 8)}.")
-    (view,) = oriented(views, options.read, decide=False)
+    (view,) = screened(oriented(views, options.read, decide=False), options.read.id_pattern)
     if not isinstance(view, View):
         raise DataError(f"{view.place} is a summary already. Name the data that it was made from.")
     if view.samples_in is None:
@@ -93,10 +94,14 @@ def _arguments(member: Member, options: Options, vectors: int | None) -> list[st
         "weights": options.values.weights == "none" and "none",
         "samples_in": options.read.samples_in and view.samples_in,
         "id_pattern": options.read.id_pattern,
+        **vars(view.hints),
+        "long": ",".join(view.hints.long or ()),
+        "missing": None,
         "vectors": vectors,
     }
     return [
         f"{view.name}={Path(path_text(view.path or 'VIEW')).name}" + (f"::{view.key}" if view.key else ""),
         *(flag for flag, given in switches.items() if given),
         *(word for name, value in values.items() if value for word in (flag_of(name), str(value))),
+        *(f"--missing={value}" for value in view.hints.missing or ()),
     ]

@@ -24,7 +24,7 @@ from ajive_cli.prepare.outliers import feature_spread
 from ajive_cli.prepare.prepared import Member, Prepared, Treatment
 from ajive_cli.prepare.stored import prepare_stored
 from ajive_cli.prepare.values import EmptySamples, prepare_values
-from ajive_cli.readers import read_ids
+from ajive_cli.readers import Spec, in_encoding, read_ids
 from ajive_cli.readers.labels import picked
 from ajive_cli.runtime import progress, workers
 from ajive_cli.samples.annotations import Roster
@@ -56,7 +56,7 @@ def prepare_cohort(views: Sequence[Input], options: Options, allow: Allow, recal
 
     With `recalled`, the views are treated as that fit treated them, whatever today's rules would decide.
     """
-    keep, union = _kept_ids(options.samples.keep), options.samples.samples == "all"
+    keep, union = _kept_ids(in_encoding(options.samples.keep, options.read)), options.samples.samples == "all"
     absent: dict[str, Array] = {}
     while True:
         matching = match_samples(views, union=union, keep=keep, id_pattern=options.read.id_pattern, absent=absent)
@@ -77,7 +77,11 @@ def prepare_cohort(views: Sequence[Input], options: Options, allow: Allow, recal
     cohort = Cohort(matching, space, members)
     if recalled:
         return _under_design(cohort, [recalled.covariates_of(view.name) for view in views], None)
-    table = SampleTable(options.design.annotations, views, Roster.of_matching(matching, options.read.id_pattern))
+    table = SampleTable(
+        in_encoding(options.design.annotations, options.read),
+        views,
+        Roster.of_matching(matching, options.read.id_pattern),
+    )
     subjects = table.subjects(options.design.subject) if options.design.subject else None
     return _under_design(cohort, covariates_asked(members, options.design, table), subjects)
 
@@ -165,7 +169,13 @@ def _treatments(views: Sequence[Input], values: ValueOptions) -> list[Treatment]
     tops = for_each_view(values.top_features, names, "top_features")
     scaled = for_each_view(dict.fromkeys(values.scale_view or (), True), names, "scale_view")
     return [
-        Treatment(values.center, values.scale or name in scaled, transforms.get(name, "auto"), tops.get(name))
+        Treatment(
+            values.center,
+            values.scale or name in scaled,
+            transforms.get(name, "auto"),
+            tops.get(name),
+            checks_codes=not values.robust,
+        )
         for name in names
     ]
 
@@ -179,6 +189,6 @@ def _recalled(result: Result, name: str) -> Treatment:
 
 
 def _kept_ids(keep: Any) -> Sequence[str] | None:
-    if isinstance(keep, str | os.PathLike):
-        return read_ids(os.fspath(keep))
+    if isinstance(keep, str | os.PathLike | Spec):
+        return read_ids(keep)
     return None if keep is None else [str(sample) for sample in keep]

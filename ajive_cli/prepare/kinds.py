@@ -11,7 +11,7 @@ from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Tile
 from ajive_cli.model.record import Kind
 from ajive_cli.model.view import Input, View
-from ajive_cli.prepare.margins import Margins, least_positive, margins, over
+from ajive_cli.prepare.margins import Margins, least_positive, margins, once_for_each_matrix, over
 from ajive_cli.prepare.survey import Survey
 
 TRANSFORM_FOR = {Kind.COUNTS: "counts", Kind.PEAKS: "tfidf", Kind.INTENSITIES: "log", Kind.NORMALISED_COUNTS: "log1p"}
@@ -78,7 +78,7 @@ def kind_of(raw: Matrix, view: View) -> Kind:
             return Kind.PEAKS
         if counted:
             return Kind.COUNTS
-        if large and (np.median(spreads) > _SKEWED or _abundance_decides(means, deviations)):
+        if large and (np.median(spreads) > _SKEWED or _abundance_decides(means, deviations) or _zeros_stand_apart(raw)):
             return _kind_of_unlogged(raw, sums)
     if mixed:
         return Kind.MIXED_UNITS
@@ -137,6 +137,14 @@ def _are_readings(raw: Matrix) -> bool:
     return bool(least_positive(raw).min() >= _DETECTION_LIMITS[not _by_feature(raw)[0].any()])
 
 
+def _zeros_stand_apart(raw: Matrix) -> bool:
+    """Whether there are zeros, and then nothing below an instrument's limit of detection."""
+    some = raw.glimpse()
+    if (some.all() and not raw.layout.sparse) or ((some > 0) & (some < _LARGEST_TAME_VALUE)).any():
+        return False
+    return bool(least_positive(raw).min() >= _LARGEST_TAME_VALUE)
+
+
 def _abundance_decides(means: Array, deviations: Array) -> bool:
     """Whether a few features hold most of the variance merely because they are abundant."""
     # One wild value can dwarf the negative ones, but not make most features' means positive.
@@ -162,6 +170,7 @@ def _kind_of_unlogged(raw: Matrix, sums: Margins) -> Kind:
     return Kind.INTENSITIES if dropouts and not _has_even_totals(sums) else Kind.NORMALISED_COUNTS
 
 
+@once_for_each_matrix
 def _by_feature(raw: Matrix) -> Array:
     """For each feature, how many of its values are 0, and how many are other whole numbers."""
     counts = np.zeros((2, raw.shape[1]))

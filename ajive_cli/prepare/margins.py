@@ -1,6 +1,9 @@
 """A view's raw values summed by sample and by feature: what transforms need, and what tells the kind of data."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,6 +12,8 @@ from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Tile
 from ajive_cli.prepare.cells import refuse_infinities
+
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -35,22 +40,31 @@ class Margins:
         return np.maximum(over(self.feature_squares, self.feature_counts) - self.feature_means**2, 0)
 
 
-_measured: WeakKeyDictionary[Matrix, Margins] = WeakKeyDictionary()
-
-
-def margins(matrix: Matrix) -> Margins:
+def once_for_each_matrix(measure: Callable[[Matrix], R]) -> Callable[[Matrix], R]:
     """One pass, however often it is asked for."""
-    if matrix not in _measured:
-        (n, d), extremes, whole = matrix.shape, [0.0], True
-        by_sample, by_feature = np.zeros((2, n)), np.zeros((3, d))
-        for rows, columns, own_samples, own_features, own_extremes, own_whole in matrix.map(_tile_margins):
-            by_sample[:, rows] += own_samples
-            by_feature[:, columns] += own_features
-            extremes, whole = [*extremes, *own_extremes], whole and own_whole
-        _measured[matrix] = Margins(*by_sample, *by_feature, min(extremes), max(extremes), whole)  # type: ignore[call-arg]
-    return _measured[matrix]
+    known: WeakKeyDictionary[Matrix, R] = WeakKeyDictionary()
+
+    @wraps(measure)
+    def measured(matrix: Matrix) -> R:
+        if matrix not in known:
+            known[matrix] = measure(matrix)
+        return known[matrix]
+
+    return measured
 
 
+@once_for_each_matrix
+def margins(matrix: Matrix) -> Margins:
+    (n, d), limits, whole = matrix.shape, [0.0], True
+    by_sample, by_feature = np.zeros((2, n)), np.zeros((3, d))
+    for rows, columns, own_samples, own_features, own_limits, own_whole in matrix.map(_tile_margins):
+        by_sample[:, rows] += own_samples
+        by_feature[:, columns] += own_features
+        limits, whole = [*limits, *own_limits], whole and own_whole
+    return Margins(*by_sample, *by_feature, min(limits), max(limits), whole)  # type: ignore[call-arg]
+
+
+@once_for_each_matrix
 def least_positive(matrix: Matrix) -> Array:
     """Each sample's smallest value above 0; infinite if it has none."""
     inverses = np.zeros(matrix.shape[0])
@@ -65,24 +79,20 @@ def over(numerator: Array | float, denominator: Array) -> Array:
 
 
 @np.errstate(over="ignore")
-def _tile_margins(tile: Tile) -> tuple[Array | slice, slice, Array, Array, list[float], bool]:
-    (n, d), extremes = tile.values.shape, _extremes(tile)
+def _tile_margins(tile: Tile) -> tuple[Array | slice, slice, Array, Array, tuple[float, float], bool]:
+    (n, d), extremes = tile.values.shape, tile.extremes()
     counts = [np.full(n, float(d)), np.full(d, float(n))]
     if not np.isfinite(extremes).all():
         refuse_infinities(tile)
         gaps = tile.storing(np.isnan(tile.stored)).values
         counts = [counts[0] - gaps.sum(axis=1), counts[1] - gaps.sum(axis=0)]
         tile = tile.storing(np.nan_to_num(tile.stored))
-        extremes = _extremes(tile)
+        extremes = tile.extremes()
     by_sample = np.array([tile.values @ np.ones(d), counts[0]])
     by_feature = np.array([tile.values.T @ np.ones(n), counts[1], tile.transposed().row_squares()])
     # Fractions that cancel in every sample's sum and every feature's do not arise by themselves.
     whole = not (by_sample[0] % 1).any() and not (by_feature[0] % 1).any() and not (by_feature[2] % 1).any()
     return tile.rows, tile.columns, by_sample, by_feature, extremes, whole
-
-
-def _extremes(tile: Tile) -> list[float]:
-    return [float(tile.stored.min(initial=0)), float(tile.stored.max(initial=0))]
 
 
 def _largest_inverses(tile: Tile) -> tuple[Array | slice, Array]:

@@ -30,6 +30,8 @@ class Treatment:
     kind: Kind | None = None
     #: For a view that is prepared again: the features that were fitted.
     features: Sequence[str] | None = None
+    #: Whether a value that looks like a code for a gap is refused. --robust would take it for a gap anyway.
+    checks_codes: bool = False
 
 
 @dataclass(frozen=True)

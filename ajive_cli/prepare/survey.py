@@ -100,11 +100,11 @@ def sketch_weights(count: int) -> Array:
 def _measure(weights: Array, gram_of: tuple[bool, bool] | None, tile: Tile) -> Survey:
     n, d = tile.values.shape
     count, gaps = np.full(d, float(n)), np.zeros(n, dtype=int)
-    extremes, weights = _extremes(tile, np.minimum, np.maximum), weights[tile.rows]
+    extremes, weights = tile.extremes(), weights[tile.rows]
     unseen = np.zeros(d)
     if not np.isfinite(extremes).all():
         refuse_infinities(tile)
-        extremes, missing = _extremes(tile, np.fmin, np.fmax), np.isnan(tile.stored)
+        extremes, missing = tile.extremes(past_gaps=True), np.isnan(tile.stored)
         pattern = tile.storing(missing).values
         count, gaps = count - pattern.sum(axis=0), pattern.sum(axis=1)
         means = _filled(tile, missing, np.zeros(d)).transposed().times(np.ones((n, 1)))[:, 0] / np.maximum(count, 1)
@@ -123,12 +123,6 @@ def _filled(tile: Tile, missing: Array, values: Array) -> Tile:
     """With one value for each feature in the gaps. A sparse tile stays sparse."""
     stored = np.where(missing, tile.spread(values, FEATURES) + tile.subtracted(), tile.stored)
     return replace(tile.storing(stored), left=tile.left, right=tile.right)
-
-
-def _extremes(tile: Tile, low: np.ufunc, high: np.ufunc) -> tuple[float, float]:
-    """The least and the greatest of the values and 0."""
-    least, greatest = (float(pick.reduce(tile.stored, axis=None, initial=0)) for pick in (low, high))
-    return least, greatest
 
 
 def _dense_moments(tile: Tile) -> tuple[Array, Array, Tile]:

@@ -18,6 +18,7 @@ from ajive_cli.model.space import SampleSpace
 from ajive_cli.model.view import View
 from ajive_cli.options.choices import TRANSFORMS, implementation
 from ajive_cli.prepare.cells import naming_cells
+from ajive_cli.prepare.codes import refuse_codes
 from ajive_cli.prepare.fingerprint import fingerprint
 from ajive_cli.prepare.kinds import TRANSFORM_FOR, kind_of, may_be_counts, may_be_raw
 from ajive_cli.prepare.margins import margins, over
@@ -50,6 +51,10 @@ def prepare_values(
     features = feature_names(view)
     with naming_cells(view.place, samples, features):
         treatment, (transform, matrix, seen, unit) = _settled(view, raw, treatment, wants_gram)
+    if treatment.checks_codes:
+        is_raw = treatment.transform == "none"
+        extremes = (seen.lowest * unit, seen.highest * unit) if is_raw else (margins(raw).lowest, margins(raw).highest)
+        refuse_codes(view, raw, *extremes)
     empty = _empty_samples(seen)
     if len(empty):
         return EmptySamples(empty)

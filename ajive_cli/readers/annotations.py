@@ -1,18 +1,22 @@
 """Tables about the samples: lists of ids, and annotations."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from ajive_cli.errors import DataError
 from ajive_cli.model.formulas import unescaped
+from ajive_cli.model.hints import Hints
+from ajive_cli.options.groups import ReadOptions
 from ajive_cli.readers import obs
 from ajive_cli.readers.file import File, open_file
-from ajive_cli.readers.formats import workbook
+from ajive_cli.readers.formats import arrow, r_objects, workbook
 from ajive_cli.readers.formats.registry import is_store
-from ajive_cli.readers.inputs import as_spec
 from ajive_cli.readers.labels import heads_labels
+from ajive_cli.readers.spec import as_spec
 from ajive_cli.readers.store import open_store
 from ajive_cli.readers.tables.cells import NO_TEXT, is_missing, is_word, notation_of
 from ajive_cli.readers.tables.grid import BLANKS, Grid, Row, read_grid
@@ -35,16 +39,40 @@ def read_ids(path: Any) -> list[str]:
     return [unescaped(label) for label in ids[heads_labels(ids[0]) :] if label]
 
 
-def read_annotations(table: Any) -> obs.Annotations:
-    """Every column of a table, a sheet, a DataFrame, or the obs of an AnnData or MuData, as text."""
+def read_annotations(table: Any, only: obs.Wanted = lambda heading: True) -> obs.Annotations:
+    """The columns of a table, a sheet, a DataFrame, or the obs of an AnnData or MuData, as text.
+
+    Where that saves time, those that `only` does not want are left unread. The first, of ids, is always there.
+    """
     spec = as_spec(table)
     if spec is None:
-        return obs.from_object(table)
+        return obs.from_object(table, only)
     with open_file(spec, _MEMORY) as file:
+        if arrow.recognises(file):
+            return obs.from_object(arrow.read_frame(file), only)
+        if r_objects.recognises(file):
+            return obs.from_object(r_objects.read_object(file)[1], only)
         if not is_store(file):
             return _from_grid(_grid(file))
     with open_store(spec.path, _MEMORY) as store:
-        return obs.from_store(store, spec)
+        return obs.from_store(store, spec, only)
+
+
+def in_encoding(table: Any, options: ReadOptions) -> Any:
+    """The table, to be read in the --encoding that is given for its file's name, or for every file."""
+    if not options.encoding or not isinstance(table, str | os.PathLike) or (spec := as_spec(table)) is None:
+        return table
+    return replace(spec, hints=Hints(encoding=Hints.given_for(options, spec.name or spec.stem).encoding))
+
+
+def transposed(columns: Mapping[str, Sequence[str | None]]) -> obs.Annotations:
+    """For a table that has a column for each sample."""
+    (_, headings), *others = columns.items()
+    rows = zip(headings, *(cells for _, cells in others), strict=True)
+    turned = [
+        (heading or "", _from_cells(heading or "", [cell or "" for cell in cells], "")) for heading, *cells in rows
+    ]
+    return obs.named(("", [name for name, _ in others]), turned)
 
 
 def _grid(file: File) -> Grid:

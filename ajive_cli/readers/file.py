@@ -17,6 +17,9 @@ from ajive_cli.readers.spec import STDIN, Spec
 
 #: A line of text without its end, and its number from 1.
 Line = tuple[int, str]
+_CHUNK_BYTES = 2**24
+#: A file that is parsed whole is held as bytes, as the parser's objects, and as a matrix.
+_HELD_PER_BYTE = 3
 
 
 @dataclass
@@ -46,7 +49,7 @@ class File:
     @cached_property
     def _text(self) -> io.TextIOWrapper:
         """Kept here because a wrapper closes its file when it is dropped."""
-        return io.TextIOWrapper(self.stream, encoding="utf-8-sig")
+        return io.TextIOWrapper(self.stream, encoding=self.spec.hints.encoding or "utf-8-sig")
 
     @cached_property
     def start(self) -> bytes:
@@ -54,10 +57,40 @@ class File:
         with reading(self.place):
             return bytes(self.stream.peek(512)).removeprefix(codecs.BOM_UTF8) if self.raw else b""
 
-    def lines(self) -> Iterator[Line]:
+    def lines(self, first: int = 1) -> Iterator[Line]:
+        """The lines that are left, of which the next has the number `first`."""
         with reading(self.place):
-            for number, line in enumerate(self._text, 1):
-                yield number, line.rstrip("\n")
+            try:
+                for number, line in enumerate(self._text, first):
+                    yield number, line.rstrip("\n")
+            except UnicodeError as error:
+                raise self.not_text(error) from error
+
+    def lines_after(self, marker: bytes) -> Iterator[Line] | None:
+        """The lines below the one that starts with `marker`. Those above are never decoded."""
+        with reading(self.place):
+            found = (number for number, line in enumerate(self.stream, 1) if line.lower().startswith(marker))
+            number = next(found, None)
+        return None if number is None else self.lines(number + 1)
+
+    def content(self) -> bytes:
+        """All of it, decompressed."""
+        with reading(self.place):
+            chunks: list[bytes] = []
+            while chunk := self.stream.read(_CHUNK_BYTES):
+                chunks.append(chunk)
+                check_memory(self.place, _HELD_PER_BYTE * sum(map(len, chunks)), self.memory)
+        return b"".join(chunks)
+
+    def not_text(self, error: UnicodeError) -> DataError:
+        near = ""
+        if isinstance(error, UnicodeDecodeError):
+            near = f", near {bytes(error.object[max(error.start - 12, 0) : error.end + 12])!r}"
+        return DataError(
+            f"{self.place} holds bytes that are not {(self.spec.hints.encoding or 'utf-8').upper()} text{near}. "
+            f"Name its encoding: {self.spec.option('encoding', 'cp1252')} for Excel's CSV on Windows, "
+            f"{self.spec.option('encoding', 'utf-16')} for its Unicode Text. Export any other kind of file as CSV."
+        )
 
     def check_growth(self, held: int) -> None:
         """Refuse early if the whole file, at the rate so far, would not fit."""
@@ -102,12 +135,6 @@ def reading(place: str) -> Iterator[None]:
         raise
     except BlockingIOError as error:
         raise locked(place) from error
-    except UnicodeDecodeError as error:
-        near = bytes(error.object[max(error.start - 12, 0) : error.end + 12])
-        raise DataError(
-            f"{place} holds bytes that are not UTF-8 text, near {near!r}. Save a table as UTF-8 (in Excel: "
-            "'CSV UTF-8' or xlsx), and export any other kind of file as CSV or h5ad."
-        ) from error
     except Exception as error:  # Each decompressor, HDF5 and Zarr's codecs raise errors of their own kinds.
         if "already open for write" in str(error):
             raise locked(place) from error

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from ajive_cli.errors import DataError, few
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.orientation import Axis
 from ajive_cli.model.view import Input, View
@@ -13,17 +14,34 @@ InputT = TypeVar("InputT", bound=Input)
 
 _SAMPLE_WORDS = (
     "sample|patient|subject|participant|individual|donor|case|specimen|cell|cellline|barcode|obs|observation"
-    "|mouse|animal|tumou?r|tumorsample|library|run|depmap|model"
+    "|mouse|animal|tumou?r|tumorsample|library|run|depmap|model|xenasample|eid|iid|ptid|u?subjid|seqn|mrn"
 )
 _FEATURE_WORDS = (
     "gene|feature|probe|probeset|protein|peptide|transcript|mirna|mrna|metabolite|compound|lipid|antibody"
     "|analyte|marker|cpg|snp|peak|region|otu|asv|taxon|taxa|var|variable|symbol|hugo|hgnc|entrez|entrezgene"
     "|ensembl|ensemblgene|uniprot|idref|compositeelementref|tracking|target|proteingroup|majorityprotein"
+    "|genefamily|pathway|clade|taxonomy|species|genus|chromosomearm|precursor|hybridizationref"
 )
 _SUFFIX = "(ids?|names?|symbols?|barcode|code|number|no|identifier|accession)?"
 _SAMPLE_HEADING = re.compile(f"({_SAMPLE_WORDS})s?{_SUFFIX}")
 _FEATURE_HEADING = re.compile(f"({_FEATURE_WORDS})s?{_SUFFIX}")
 _PLAIN_HEADING = re.compile("|ids?|names?|index|labels?|rows?|rownames?|rowid|unnamed0|identifier|accession")
+#: What describes a sample in most studies, with the words that may stand beside it.
+_COVARIATE_HEADING = re.compile(
+    r"^(?:(?:sample|patient|subject|class|disease|clinical|treatment|seq(?:uencing)?|tumou?r)[ ._-]?)?"
+    r"(?:age|sex|gender|bmi|batch|plate|label|class|group|phenotype|pheno|condition|treatment|diagnosis|disease"
+    r"|status|outcome|cohort|visit|time[ ._-]?point|replicate|race|ethnicity|smoker|smoking|stage|grade|purity"
+    r"|(?:injection|run)[ ._-]?order|case[ ._-]?control|lib(?:rary)?[ ._-]?size)"
+    r"(?:[ ._-]?\(?(?:id|no|number|code|group|status|y|yrs?|years|months|weeks|days|at[ ._-]\w+)[).]?)?$",
+    re.IGNORECASE | re.MULTILINE,
+)
+#: None of those is longer, or has a digit.
+_MAY_BE_COVARIATE = re.compile(r"^[^\d\n]{3,40}$", re.MULTILINE)
+
+
+def covariates_among(headings: Sequence[str]) -> set[str]:
+    """Those that are the usual names of covariates."""
+    return set(filter(_COVARIATE_HEADING.match, _MAY_BE_COVARIATE.findall("\n".join(headings))))
 
 
 def bare(heading: str) -> str:
@@ -42,6 +60,24 @@ def heads_labels(heading: str) -> bool:
     """Whether a column with this heading holds labels, even if they are numbers."""
     ends_in_id = re.search(r"[\W_](id|ID|Id)$|[a-z]I[Dd]$", heading)
     return bool(axis_named_by(heading) or _PLAIN_HEADING.fullmatch(bare(heading)) or ends_in_id)
+
+
+def find_column(headings: Sequence[str], name: str, flag: str, place: str) -> int:
+    """Where the column of this name is, in its own case or else in another."""
+    for spelt in headings, [heading.casefold() for heading in headings]:
+        if wanted := next((own for own in (name, name.casefold()) if own in spelt), None):
+            return spelt.index(wanted)
+    raise DataError(f"{flag}: {place} has no column {name!r}. Its columns are {few(headings, 12)}.")
+
+
+def chosen_columns(headings: Sequence[str], pattern: str, place: str) -> dict[int, str]:
+    """The places of the headings that --columns matches, and their labels."""
+    matches = enumerate(map(re.compile(pattern).search, headings))
+    chosen = {index: (found.groups() or ("",))[0] or found.string for index, found in matches if found}
+    if not chosen:
+        known = f"Its columns are {few(headings, 12)}." if any(headings) else "Its columns have no names."
+        raise DataError(f"--columns: no column of {place} matches {pattern}. {known}")
+    return chosen
 
 
 def numbered_from(labels: Sequence[str] | None) -> int | None:

@@ -21,7 +21,7 @@ def check_shape(place: str, shape: Sequence[int], stored: int | None = None) -> 
 
 
 def check_written(place: str, shape: Sequence[int], stored_bytes: int) -> None:
-    """HDF5 reads chunks that were never written as zeros. No compression packs 10,000 values into a byte."""
+    """For a matrix that may have gaps. No compression packs 10,000 values into a byte."""
     if shape[0] * shape[1] > 10_000 * stored_bytes:
         raise DataError(
             f"{place} declares a {shape[0]:,} × {shape[1]:,} matrix but stores only {stored_bytes:,} bytes of it. "

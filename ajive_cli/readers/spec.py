@@ -4,8 +4,11 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from ajive_cli.errors import DataError, UsageError
+from ajive_cli.errors import DataError, UsageError, paste
+from ajive_cli.model.hints import NO_HINTS, Hints
+from ajive_cli.options.groups import flag_of
 
 STDIN = "-"
 _EXTENSIONS = re.compile(r"(\.[A-Za-z][A-Za-z0-9]{0,4})?(\.(gz|bz2|xz|zst))?$")
@@ -17,6 +20,16 @@ class Spec:
     name: str | None
     path: str
     key: str | None = None
+    hints: Hints = NO_HINTS
+    #: The name that options know it by, where that is not its own or its file's.
+    alias: str = ""
+
+    def option(self, name: str, value: object) -> str:
+        """An option for this input alone, ready to paste."""
+        return option_for(self.alias or self.name or self.stem, name, value)
+
+    def __str__(self) -> str:
+        return f"{self.path}::{self.key}" if self.key else self.path
 
     @property
     def stem(self) -> str:
@@ -41,6 +54,19 @@ class Spec:
     def refuse_key(self) -> None:
         if self.key:
             raise DataError(f"{self.path} holds one table and no {self.key!r}. Remove '::{self.key}'.")
+
+
+def option_for(view: str, name: str, value: object) -> str:
+    return paste(flag_of(name), f"{view}={value}")
+
+
+def as_spec(item: Any) -> Spec | None:
+    """None for data in memory."""
+    if isinstance(item, str):
+        return parse_spec(item)
+    if isinstance(item, os.PathLike):
+        return Spec(None, os.fspath(item))
+    return item if isinstance(item, Spec) else None
 
 
 def parse_spec(text: str) -> Spec:

@@ -14,6 +14,8 @@ from ajive_cli.linalg.source import Array, InMemory, Layout, Source, sparse_grai
 from ajive_cli.readers.arrays import in_memory
 from ajive_cli.readers.limits import MOST_LABELS, check_shape, check_written
 from ajive_cli.readers.on_disk import DenseOnDisk, SparseOnDisk, open_root
+from ajive_cli.readers.sources import ALL, with_gaps
+from ajive_cli.readers.unwritten import missing_codes
 
 #: A matrix of fewer bytes is read at once: opening its file again would cost more than holding it.
 _SMALL = 2**20
@@ -21,12 +23,17 @@ _ENCODINGS = {
     "array": ("0.2.0",),
     "csr_matrix": ("0.1.0",),
     "csc_matrix": ("0.1.0",),
-    "dataframe": ("0.1.0", "0.2.0"),
+    "dataframe": ("0.1.0", "0.2.0", "0.3.0"),
     "string-array": ("0.2.0",),
     "categorical": ("0.2.0",),
     "nullable-integer": ("0.1.0",),
     "nullable-boolean": ("0.1.0",),
     "nullable-string-array": ("0.1.0",),
+}
+#: For such encodings: the member that lists the names, the attribute that may do so instead, and the members' stem.
+_NUMBERED = {
+    ("dataframe", "0.3.0"): ("columns", "df:columns", "column"),
+    ("dict", "0.2.0"): ("keys", "dict:keys", "item"),
 }
 
 
@@ -40,6 +47,18 @@ class Store:
     format: str
     #: The bytes that its views may hold.
     memory: int
+    #: False for one that is itself in memory, and whose matrices must be read at once.
+    can_reopen: bool = True
+
+    def members(self, key: str) -> dict[str, str]:
+        """By name, the keys of a group's members. From anndata 0.14 on they may be numbered, and named in a list."""
+        group = self.root[key]
+        if (numbering := _NUMBERED.get(encoding_of(group))) is None:
+            return {name: f"{key}/{name}" for name in group}
+        listing, stored_as_attribute, stem = numbering
+        names = group.attrs.get(stored_as_attribute)
+        names = self.labels(f"{key}/{listing}") if names is None else texts(np.ravel(names))
+        return {name: f"{key}/{stem}_{number}" for number, name in enumerate(names)}
 
     def matrix(self, key: str) -> Source:
         """A dense dataset, or a group in AnnData's sparse encoding."""
@@ -61,7 +80,13 @@ class Store:
             raise DataError(f"{self.path}::{key} is not a sparse matrix of its stated shape. Write it again.")
         source = SparseOnDisk(self._absolute, key, Layout(shape, stored, sparse_grain(form, shape)), form)
         small = 8 * (stored + group["indptr"].shape[0]) < _SMALL
-        return InMemory(source.read_from(group, slice(None), slice(None))) if small else source
+        codes = self._missing_codes(f"{key}/data", group["data"])
+        self._missing_codes(f"{key}/indices", group["indices"])
+        held = InMemory(source.read_from(group, ALL, ALL)) if small or not self.can_reopen else None
+        return with_gaps(held or source, codes)
+
+    def _missing_codes(self, key: str, dataset: Any) -> list[float]:
+        return missing_codes(f"{self.path}::{key}", dataset, set(dataset.attrs))
 
     def _dense(self, key: str, dataset: Any) -> Source:
         shape, dtype = dataset.shape, dataset.dtype
@@ -70,11 +95,13 @@ class Store:
                 f"{self.path}::{key} has shape {shape} and type {dtype}. Name a matrix of numbers with ::KEY."
             )
         check_shape(f"{self.path}::{key}", shape)
+        codes = self._missing_codes(key, dataset)
+        if math.prod(shape) * dtype.itemsize < _SMALL:
+            return with_gaps(InMemory(dataset[...]), codes)
         if self.is_hdf5 and not dataset.is_virtual:
             check_written(f"{self.path}::{key}", shape, dataset.id.get_storage_size())
-        if math.prod(shape) * dtype.itemsize < _SMALL:
-            return InMemory(dataset[...])
-        return DenseOnDisk(self._absolute, key, Layout(shape, grain=_grain(dataset)), (dataset.chunks or shape)[1])
+        layout = Layout(shape, grain=_grain(dataset))
+        return with_gaps(DenseOnDisk(self._absolute, key, layout, (dataset.chunks or shape)[1]), codes)
 
     def walk(self) -> Iterator[tuple[str, Any]]:
         """Every group and dataset with its key, but for the insides of sparse matrices and MATLAB's cells."""

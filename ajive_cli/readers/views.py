@@ -1,12 +1,15 @@
 """The one way in which readers make a view of a matrix and its labels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ajive_cli.errors import DataError
-from ajive_cli.linalg.source import Source, Transposed
+from ajive_cli.linalg.source import Array, Source, Transposed
 from ajive_cli.model.orientation import Axis, OrientedBy
 from ajive_cli.model.view import View
+from ajive_cli.readers.labels import feature_names, picked, row_labels
 from ajive_cli.readers.limits import check_shape
+from ajive_cli.readers.sources import some_columns, some_rows
 
 Labels = Sequence[str] | None
 
@@ -50,3 +53,12 @@ def make_view(
                 "The labels do not belong to this matrix: write the file again."
             )
     return view
+
+
+def with_features(view: View, kept: Array) -> View:
+    return replace(view, source=some_columns(view.source, kept), features=picked(feature_names(view), kept))
+
+
+def with_samples(view: View, kept: Array) -> View:
+    samples = picked(row_labels(view) or (), kept) or None
+    return replace(view, source=some_rows(view.source, kept), samples=samples, numbered_from=None)

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,15 +14,28 @@ from ajive_cli.linalg.source import Array
 from ajive_cli.model.covariates import Covariate
 from ajive_cli.model.omissions import LeftOut
 from ajive_cli.model.result import Result
+from ajive_cli.readers import Spec
+from ajive_cli.readers.annotations import transposed
 from ajive_cli.readers.labels import heads_labels, numbered_from, picked
 from ajive_cli.readers.obs import Categories
-from ajive_cli.samples.ids import folded, match_ids, prefix_pattern, repeated, respelt, shortened, shortened_once
+from ajive_cli.samples.ids import (
+    folded,
+    loosened,
+    match_ids,
+    prefix_pattern,
+    repeated,
+    respelt,
+    shortened,
+    shortened_once,
+)
 from ajive_cli.samples.matching import Matching
 
 Columns = Mapping[str, Sequence[str | None]]
 
 #: Whole numbers with no more values than this are taken for codes of groups.
 _MOST_CODES = 6
+#: No table has a column each for more samples.
+_MOST_IN_COLUMNS = 20_000
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 #: Clinical tables from TCGA write their gaps as [Not Available] and the like.
 _BRACKETED_GAP = re.compile(r"\[(Not [A-Z]\w+|Unknown|Discrepancy)\]")
@@ -57,11 +72,31 @@ class Annotations:
     respelt: Mapping[str, str]
 
 
+def place_of(table: Any) -> str:
+    """How messages name an annotation table."""
+    return str(table) if isinstance(table, str | Path | Spec) else "the annotation table"
+
+
+def facing(roster: Roster, columns: Columns, id_pattern: str | None = None) -> Columns:
+    """The table with a row for each sample: transposed, if its headings are the samples and no column is."""
+    pattern = id_pattern or roster.id_pattern
+    samples = set(loosened(shortened(roster.samples[:_MOST_IN_COLUMNS], id_pattern)))
+
+    def held(ids: Sequence[str]) -> int:
+        return len(samples.intersection(loosened([*ids, *(shortened(ids, pattern) if pattern else ())])))
+
+    in_headings = held(list(columns)[1:])
+    if 2 * in_headings <= min(len(samples), len(columns) - 1):
+        return columns
+    return transposed(columns) if in_headings > max(map(held, _id_candidates(columns).values())) else columns
+
+
 def lined_up(roster: Roster, columns: Columns, place: str, id_pattern: str | None = None) -> Annotations:
     """The table's ids may be those of the fit's files, or what the fit's --id-pattern made of them.
 
     `id_pattern` shortens both the table's ids and the roster's further, as from samples to patients.
     """
+    columns = facing(roster, columns, id_pattern)
     id_column, rows, spellings = matched_rows(roster, columns, place, id_pattern)
     covariates = [covariate(name, cells_at(cells, rows)) for name, cells in columns.items() if name != id_column]
     return Annotations(covariates, picked(roster.samples, np.flatnonzero(rows < 0)), spellings)

@@ -1,19 +1,21 @@
 """What a table's labels say about its axes, alone and beside another table's."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ajive_cli.model.orientation import Axis, OrientedBy
-from ajive_cli.model.view import Input
+from ajive_cli.model.view import Input, View
 from ajive_cli.readers.labels import numbered_from, row_labels
 from ajive_cli.samples.ids import loosened, own_ids, prefix_pattern
+from ajive_cli.samples.levels import axis_of_features
 
 AXES: tuple[Axis, Axis] = ("rows", "columns")
 OTHER: dict[Axis, Axis] = {"rows": "columns", "columns": "rows"}
 
-_SAMPLE_ID = re.compile(r"(TCGA|TARGET|GTEX)[-._]|(GSM|[SED]RR|ACH[-.])\d{4}|[ACGT]{16}-\d|(?i:sample|patient).?\d")
-_FEATURE_ID = re.compile(r"ENS[A-Z]*[GTP]\d{6}|cg\d{8}|(hsa|mmu)[-.]|ILMN_\d|\d+(_[a-z])?_at$|(?i:gene|feature).?\d")
+#: R's names for columns that have none.
+_PLACEHOLDER = re.compile(r"(V|X|\.\.\.)1")
 #: An axis longer than this is not searched for a prefix that would match; no table has so many samples.
 _MOST_PREFIXED = 20_000
 
@@ -29,6 +31,8 @@ class AxisClues:
     reason: str = ""
     #: The verdict rests on a hint, which the other views may contradict.
     hinted: bool = False
+    #: Or on nothing but the corner cell or shared labels, which its own values may contradict too.
+    weak: bool = True
     _keys: dict[Axis, set[str]] = field(default_factory=dict)
 
     def labels(self, axis: Axis) -> Sequence[str]:
@@ -52,6 +56,20 @@ class AxisClues:
         counts = [(len(keys & self.keys(axis)), len(keys) + len(self.keys(axis))) for axis in axes]
         return max(shared / (both - shared) if shared else 0.0 for shared, both in counts)
 
+    def size(self, axis: Axis) -> int:
+        return self.view.shape[0 if self._is_first(axis) else 1]
+
+    def is_unnamed(self, axis: Axis) -> bool:
+        labels = self.labels(axis)
+        stem = axis == "columns" and labels and _PLACEHOLDER.fullmatch(labels[0])
+        return not labels or bool(stem and labels[-1] == f"{stem[1]}{len(labels)}")
+
+    def likeness(self, axis: Axis, other: "AxisClues") -> float:
+        """How far this axis could be one of the other table's. One without names is, if it is as long."""
+        named = [theirs for theirs in AXES if not other.is_unnamed(theirs)]
+        by_position = (self.is_unnamed(axis) or other.is_unnamed(axis)) and self.size(axis) == other.size(axis)
+        return 1.0 if by_position else other.overlap(self.keys(axis), named) if named else 0.0
+
     def needs_pattern(self, axis: Axis, other: "AxisClues") -> bool:
         """Whether most labels of this axis match the other table's only by their start, as barcodes do."""
         for theirs in AXES:
@@ -63,15 +81,22 @@ class AxisClues:
                     return True
         return False
 
-    def axes_by_look(self) -> dict[Axis, str]:
-        """Where the samples are by the style of the labels, and why; both axes if the styles clash."""
-        looks: dict[Axis, str] = {}
+    def axis_by_look(self, judge: Callable[[Sequence[str]], tuple[str, str] | None]) -> tuple[Axis, str] | None:
+        """Where the samples are by the style of the labels, and why; None if the styles say nothing, or clash."""
+        verdicts: dict[Axis, str] = {}
         for axis in AXES:
-            labels = self.labels(axis)[:20]
-            for style, kind, verdict in (_FEATURE_ID, "feature", OTHER[axis]), (_SAMPLE_ID, "sample", axis):
-                if labels and all(map(style.match, labels)):
-                    looks[verdict] = f"its {axis} are named like {kind}s ({labels[0]!r})"
-        return looks
+            if look := judge(self.labels(axis)):
+                kind, example = look
+                verdicts[axis if kind == "sample" else OTHER[axis]] = f"its {axis} are named like {kind}s ({example!r})"
+        return verdicts.popitem() if len(verdicts) == 1 else None
+
+    @cached_property
+    def axis_by_values(self) -> tuple[Axis, str] | None:
+        """For a table that nothing has turned yet."""
+        features = axis_of_features(self.view.source) if isinstance(self.view, View) else None
+        if features is None:
+            return None
+        return OTHER[AXES[features]], f"its {AXES[features]} differ in level as features do"
 
     def _is_first(self, axis: Axis) -> bool:
         return axis == (self.view.samples_in or "rows")

@@ -1,6 +1,5 @@
 """The columns that `--adjust` and `--subject` name: found, lined up with the samples, and checked."""
 
-import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,7 +15,7 @@ from ajive_cli.model.view import Input, View
 from ajive_cli.readers import read_annotations
 from ajive_cli.readers.labels import picked
 from ajive_cli.readers.obs import Categories
-from ajive_cli.samples.annotations import Columns, Roster, cells_at, covariate, matched_rows
+from ajive_cli.samples.annotations import Columns, Roster, cells_at, covariate, facing, matched_rows, place_of
 
 _DECLARED = {":groups": False, ":linear": True}
 #: Under these headings whole numbers are labels.
@@ -38,7 +37,7 @@ class SampleTable:
 
     @property
     def place(self) -> str:
-        return " or ".join(dict.fromkeys(map(_place, self._sources)))
+        return " or ".join(dict.fromkeys(map(place_of, self._sources)))
 
     def cells(self, name: str, flag: str) -> list[str | None]:
         """From the first table that has a value for the sample. A MuData's may be in each modality, as rna:batch."""
@@ -82,16 +81,12 @@ class SampleTable:
 
     @cached_property
     def _tables(self) -> list[tuple[Columns, Array]]:
-        tables = ((read_annotations(source), _place(source)) for source in self._sources)
+        tables = ((facing(self._roster, read_annotations(source)), place_of(source)) for source in self._sources)
         return [(columns, matched_rows(self._roster, columns, place)[1]) for columns, place in tables]
 
 
 def column_name(asked: str) -> str:
     return next((asked.removesuffix(suffix) for suffix in _DECLARED if asked.endswith(suffix)), asked)
-
-
-def _place(source: Any) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else "the annotation table"
 
 
 def _named(columns: Columns, name: str) -> list[Sequence[str | None]]:

@@ -135,5 +135,11 @@ def prefix_pattern(id_lists: Sequence[Sequence[str]]) -> tuple[str, int] | None:
     return best
 
 
+def number_pattern(ids: Sequence[str]) -> str:
+    """An ``--id-pattern`` under which ``S07`` is ``7``. It spells out the ids' stem, so that features do not fit it."""
+    stems = {label.rstrip("0123456789") for label in ids} - {""}
+    return (f"^{re.escape(stems.pop())}" if len(stems) == 1 else "") + r"0*(\d+)$"
+
+
 def _is_vial(prefix: str) -> bool:
     return bool(re.search(r"[\W_]\d+[A-Za-z]$", prefix))

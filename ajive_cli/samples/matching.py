@@ -1,21 +1,32 @@
 """Which row of each view is which sample."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ajive_cli.errors import DataError, few
+from ajive_cli.errors import DataError, few, paste
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.omissions import LeftOut, Omission
-from ajive_cli.model.view import Input
+from ajive_cli.model.view import Input, View
 from ajive_cli.readers.labels import picked
+from ajive_cli.readers.spec import option_for
 from ajive_cli.samples.axes import OTHER
-from ajive_cli.samples.ids import comparable, own_ids, prefix_pattern, repeated, respelt, shortened_once
+from ajive_cli.samples.ids import (
+    comparable,
+    number_pattern,
+    own_ids,
+    prefix_pattern,
+    repeated,
+    respelt,
+    shortened,
+    shortened_once,
+)
 from ajive_cli.samples.orientation import samples_in_option
 from ajive_cli.samples.positions import ids_by_position, with_numbers_as_ids
 
-_MOST_VIEWS_SHOWN = 6
+_MOST_VIEWS_SHOWN, _MOST_EXCLUDED = 6, 4
 
 
 @dataclass(frozen=True)
@@ -111,10 +122,7 @@ def _checked_ids(view: Input, id_pattern: str | None) -> Sequence[str] | None:
     if "" in originals:
         raise DataError(f"{view.place}: sample {originals.index('') + 1} has no id. Name it, or remove it.")
     if repeats := repeated(originals):
-        raise DataError(
-            f"{view.place}: the sample id {few(repeats)} is repeated. Rename or remove the repeats; "
-            f"if these are features, pass {_other_axis(view)}."
-        )
+        raise DataError(f"{view.place}: the sample id {few(repeats)} is repeated. {_remedy_for_repeats(view, repeats)}")
     ids = own_ids(view, originals, id_pattern)
     if id_pattern and (repeats := repeated(ids)):
         merged = [label for label, short in zip(originals, ids, strict=True) if short == repeats[0]]
@@ -123,6 +131,20 @@ def _checked_ids(view: Input, id_pattern: str | None) -> Sequence[str] | None:
             "Give a pattern that keeps more of each id, or remove all but one of them."
         )
     return ids
+
+
+def _remedy_for_repeats(view: Input, repeats: Sequence[str]) -> str:
+    if not (isinstance(view, View) and view.free_form):
+        return "Rename or remove the repeats."
+    if view.samples_in == "columns":
+        others = option_for(view.name, "columns", f"^(?!{'|'.join(f'{re.escape(label)}$' for label in repeats)})")
+        remedy = f"If such columns are no samples, leave them out with {others}. " * (len(repeats) <= _MOST_EXCLUDED)
+    else:
+        remedy = (
+            f"If another column names the samples, add {option_for(view.name, 'id_column', 'COLUMN')}; if the table "
+            f"has a row for each value, add {option_for(view.name, 'long', 'SAMPLE,FEATURE,VALUE')}. "
+        )
+    return f"{remedy}If these are features, add {_other_axis(view)}. Otherwise rename or remove the repeats."
 
 
 def _numbered(ids: Sequence[Sequence[str]], keys: Sequence[Sequence[str]]) -> tuple[list[Array], list[str]]:
@@ -158,12 +180,21 @@ def _nothing_in_common(views: Sequence[Input], ids: Sequence[Sequence[str]]) -> 
     if found := prefix_pattern([view.samples or own for view, own in zip(views, ids, strict=True)]):
         pattern, count = found
         lines.append(f"{count:,} samples match by the start of their ids: add --id-pattern '{pattern}'")
+    elif by_number := _pattern_of_numbers(ids):
+        lines.append(f"If the numbers in them are the same samples, add {paste('--id-pattern', by_number)}")
     else:
         lines.append(
             "Give --id-pattern REGEX to match on a part of each id. If these are features, say where the "
             f"samples are, as in {_other_axis(_likely_transposed(views, ids))}."
         )
     return DataError("\n".join(lines))
+
+
+def _pattern_of_numbers(ids: Sequence[Sequence[str]]) -> str | None:
+    """Where one view has plain numbers for ids, and the others have them after a stem."""
+    pattern = number_pattern([label for own in ids for label in own])
+    is_plain = any(all(map(str.isdecimal, own)) for own in ids)
+    return pattern if is_plain and set.intersection(*(set(shortened(own, pattern)) for own in ids)) else None
 
 
 def _none_left(names: Sequence[str], enough: Array, keep: Sequence[str] | None) -> DataError:

@@ -38,11 +38,12 @@ def test_transposed_and_shuffled_files_give_the_clean_result(clean, tmp_path):
 
 def test_the_options_in_a_refusal_can_be_pasted(clean, tmp_path):
     for name in "gene", "lipid":
-        shuffled(name, 3).T.to_csv(tmp_path / f"{name}.csv", index_label="sample")
+        table = shuffled(name, 3).rename(index=lambda label: label.replace("mouse", "zq"))
+        (table - table.mean()).T.to_csv(tmp_path / f"{name}.csv", index_label="sample")
     command = "fit", tmp_path / "gene.csv", tmp_path / "lipid.csv", *RANKS, "-o", tmp_path / "out"
-    [offer] = [line for line in ajive(*command, status=1).stderr.splitlines() if "'mouse" in line]
+    [offer] = [line for line in ajive(*command, status=1).stderr.splitlines() if "'zq" in line]
     ajive(*command, *offer.partition(" if ")[0].split())
-    pd.testing.assert_frame_equal(scores(tmp_path / "out").sort_index(), scores(clean), rtol=0, atol=1e-8)
+    np.testing.assert_allclose(scores(tmp_path / "out").sort_index(), scores(clean), rtol=0, atol=1e-8)
 
 
 def test_result_tables_read_back(clean):

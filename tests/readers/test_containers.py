@@ -1,10 +1,13 @@
 """Binary formats, each written by its own library, and data in memory."""
 
 import gzip
+import json
 import pickle
 import subprocess
 import sys
 import tarfile
+import uuid
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import anndata
@@ -15,12 +18,13 @@ import mudata
 import numpy as np
 import pandas as pd
 import pytest
+import rdata
 import scipy.io
 import zarr
 from scipy import sparse
 
 from ajive_cli.errors import DataError, UsageError
-from ajive_cli.readers import Spec, read_views
+from ajive_cli.readers import Spec, read_annotations, read_views
 from ajive_cli.samples.orientation import orient
 
 pytestmark = pytest.mark.filterwarnings("ignore:::tables", "ignore::UserWarning", "ignore::FutureWarning")
@@ -95,6 +99,45 @@ def write_nullable(path):
         data.write_h5ad(path)
 
 
+def write_kallisto(folder):
+    folder.mkdir()
+    with gzip.open(folder / "cells_x_genes.mtx.gz", "wb") as file:
+        scipy.io.mmwrite(file, sparse.coo_array(X))
+    for kind, labels in ("barcodes", SAMPLES), ("genes", FEATURES):
+        (folder / f"cells_x_genes.{kind}.txt").write_text("\n".join(labels))
+
+
+def write_numbered(path):
+    """As anndata 0.14 does with compat="0.14": members are numbered, and named in a list."""
+    datasets = {"X": X, "layers/item_0": 2 * X, "layers/keys": ["a/b"], "var/column_0": FEATURES, "var/columns": [""]}
+    write_hdf5(path, datasets | {"obs/column_0": ["x"] * 6, "obs/column_1": SAMPLES, "obs/columns": ["kind", ""]})
+    with h5py.File(path, "r+") as file:
+        file["layers"].attrs.update({"encoding-type": "dict", "encoding-version": "0.2.0"})
+        for frame, index, shape in ("obs", 1, (6, 2)), ("var", 0, (4, 1)):
+            file[frame].attrs.update({"encoding-type": "dataframe", "encoding-version": "0.3.0"})
+            file[frame].attrs.update({"df:index": index, "df:shape": shape})
+
+
+def write_biom(path):
+    parts = {"sample/ids": SAMPLES, "observation/ids": FEATURES}
+    for axis, matrix in ("sample", sparse.csr_array(X)), ("observation", sparse.csr_array(X.T)):
+        parts |= {f"{axis}/matrix/{name}": getattr(matrix, name) for name in ("data", "indices", "indptr")}
+    write_hdf5(path, parts)
+
+
+def write_qza(path):
+    write_biom(path.with_name("t.biom"))
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(f"{uuid.UUID(int=1)}/metadata.yaml", "type: FeatureTable[Frequency]")
+        archive.write(path.with_name("t.biom"), f"{uuid.UUID(int=1)}/data/feature-table.biom")
+
+
+BIOM = {
+    "rows": [{"id": name} for name in FEATURES],
+    "columns": [{"id": name} for name in SAMPLES],
+    "matrix_type": "sparse",
+    "data": [[int(row), int(column), X[column, row]] for column, row in np.argwhere(X)],
+}
 WRITERS = {
     "labelled": lambda p: write_hdf5(p, {"X": X, "samples": SAMPLES, "features": FEATURES}),
     "labelled by R": lambda p: write_hdf5(p, {"X": X.T, "samples": SAMPLES, "features": FEATURES}),
@@ -122,6 +165,21 @@ WRITERS = {
     "10x folder": write_mtx,
     "10x folder from GEO": lambda p: write_mtx(p, "GSM1_"),
     "10x tar": write_tar,
+    "kallisto": write_kallisto,
+    "loom, any index": lambda p: loompy.create(str(p), X.T, {"Gene": FEATURES}, {"a": ["x"] * 6, "well": SAMPLES}),
+    "ARCHS4": lambda p: write_hdf5(
+        p,
+        {"data/expression": X.T, "meta/genes/genes": FEATURES, "meta/samples/geo_accession": SAMPLES}
+        | {"meta/samples/data_row_count": ["0"] * 6},
+    ),
+    "h5ad 0.14": write_numbered,
+    "Parquet": lambda p: FRAME.to_parquet(p),
+    "Feather": lambda p: FRAME.T.rename_axis("gene").reset_index().assign(Length=7).to_feather(p),
+    "RDS": lambda p: rdata.write_rds(p, FRAME),
+    "RData": lambda p: rdata.write_rda(p, {"counts": FRAME, "n": 6}),
+    "BIOM 1": lambda p: p.write_text(json.dumps(BIOM)),
+    "BIOM 2": write_biom,
+    "qza": write_qza,
     "xlsx": lambda p: FRAME.to_excel(p, engine="openpyxl"),
 }
 
@@ -160,6 +218,63 @@ def test_keys_of_anndata(tmp_path):
     assert_holds(read(f"{path}::obsm/frame"), X[:, [1, 0]], features=["b", "a"])
     with pytest.raises(DataError, match=r"(?s)no matrix 'counts'.*cells.h5ad::layers/counts"):
         read(f"{path}::counts")
+
+
+def test_numbered_members_go_by_their_names(tmp_path):
+    write_numbered(tmp_path / "cells.h5ad")
+    assert_holds(read(f"{tmp_path}/cells.h5ad::layers/a/b"), 2 * X)
+    assert read_annotations(tmp_path / "cells.h5ad") == {"sample": SAMPLES, "kind": ["x"] * 6}
+
+
+def test_labels_beside_several_matrices_and_peaks(tmp_path):
+    write_mtx(tmp_path / "velo")
+    for name in "spliced", "unspliced":
+        scipy.io.mmwrite(tmp_path / "velo" / f"{name}.mtx", sparse.coo_array(len(name) * X.T))
+    assert_holds(read(tmp_path / "velo" / "spliced.mtx"), 7 * X)
+    (tmp_path / "velo" / "features.tsv.gz").unlink()
+    (tmp_path / "velo" / "peaks.bed").write_text("".join(f"chr1\t{n}\t{n + 5}\n" for n in range(4)))
+    assert read(tmp_path / "velo" / "spliced.mtx").features[1] == "chr1:1-6"
+
+
+def test_a_modality_without_a_matrix_is_named(tmp_path):
+    data = mudata.MuData({"airr": anndata.AnnData(obs=FRAME[[]]), "rna": annotated()})
+    data.write_h5mu(tmp_path / "cells.h5mu")
+    for item in data, tmp_path / "cells.h5mu":
+        view = read(item)
+        assert (view.name, [out.labels for out in view.left_out]) == ("rna", [["airr"]])
+
+
+@pytest.mark.parametrize("values", [X, LARGE], ids=["held", "on disk"])
+@pytest.mark.parametrize(
+    ("dtype", "code", "declared"), [("i4", -(2**31), {}), ("f4", -99.9, {"_FillValue": np.float32(-99.9)})]
+)
+def test_declared_and_r_codes_are_gaps(tmp_path, values, dtype, code, declared):
+    stored, expected = values.astype(dtype), values.astype(float)
+    stored[1, 2], expected[1, 2] = code, np.nan
+    with h5py.File(tmp_path / "m.h5", "w") as file:
+        file.create_dataset("m", data=stored).attrs.update(declared)
+    assert_holds(read(tmp_path / "m.h5"), expected, None, None)
+
+
+def test_parts_that_were_never_written_are_not_zeros(tmp_path):
+    for name, fill in ("zeros", 0), ("gaps", -1):
+        with h5py.File(tmp_path / f"{name}.h5", "w") as file:
+            file.create_dataset("m", X.shape, "f8", chunks=(3, 4), fillvalue=fill)[:3] = X[:3]
+    with pytest.raises(DataError, match="1 of its 2 chunks are absent"):
+        read(tmp_path / "zeros.h5")
+    assert_holds(read(tmp_path / "gaps.h5"), np.vstack([X[:3], np.nan * X[3:]]), None, None)
+    layout = h5py.VirtualLayout(X.shape, "f8")
+    for part in 0, 3:
+        write_hdf5(tmp_path / f"part{part}.h5", {"m": X[part : part + 3]})
+        layout[part : part + 3] = h5py.VirtualSource(f"part{part}.h5", "m", (3, 4))
+    with h5py.File(tmp_path / "whole.h5", "w") as file:
+        file.create_virtual_dataset("m", layout)
+    assert_holds(read(tmp_path / "whole.h5"), X, None, None)
+    (tmp_path / "part3.h5").unlink()
+    with pytest.raises(DataError, match=r"part3\.h5, which is not there"):
+        read(tmp_path / "whole.h5")
+    zarr.create_array(tmp_path / "zeros.zarr", shape=X.shape, dtype="f8", chunks=(3, 4))[:3] = X[:3]
+    assert_holds(read(tmp_path / "zeros.zarr"), np.vstack([X[:3], 0 * X[3:]]), None, None)
 
 
 def test_mudata_gives_a_view_for_each_modality(tmp_path):
@@ -269,7 +384,9 @@ def test_files_that_are_not_views(tmp_path):
     write_hdf5(tmp_path / "words.h5", {"samples": SAMPLES})
     write_hdf5(tmp_path / "stray.h5", {"data": X, "samples": SAMPLES[1:]})
     pd.DataFrame(LARGE[:50]).to_hdf(tmp_path / "blosc.h5", key="frame", complib="blosc", complevel=5)
+    FRAME.set_index(["a", "b"]).to_hdf(tmp_path / "levels.h5", key="frame", format="table")
     faults = {
+        "levels.h5": "MultiIndex",
         "stray.h5": "fits neither axis",
         "blosc.h5": "a filter that HDF5 lacks",
         "truth.h5": "--truth",

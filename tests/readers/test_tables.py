@@ -144,7 +144,11 @@ def test_missing_values(saved, missing):
         ("sample,Length,b\nx,1,2\ny,3,4\n", ["x", "y"], ["Length", "b"], [[1, 2], [3, 4]]),
         ("V1,V2\n5,.5\n7,1.5\n9,3\n", None, ["V1", "V2"], [[5, 0.5], [7, 1.5], [9, 3]]),
         ("land,7,8,9\nFR,1,2,5\nDE,3,4,1\n", ["FR", "DE"], ["7", "8", "9"], [[1, 2, 5], [3, 4, 1]]),
-        ("g1\t5\ng2\t7\n__no_feature\t99\n", ["g1", "g2"], None, [[5], [7]]),
+        ("id\ts\ng1\t5\ng2\t7\n__no_feature\t99\n", ["g1", "g2"], ["s"], [[5], [7]]),
+        ("id,a,b\nx,TRUE,FALSE\ny,NA,TRUE\n", ["x", "y"], ["a", "b"], [[1, 0], [NAN, 1]]),
+        ("id,ok,a,b\nx,TRUE,1,2\ny,FALSE,3,4\n", ["x", "y"], ["a", "b"], [[1, 2], [3, 4]]),
+        (",eid,a\n1,5003,.5\n2,4001,1.5\n3,7002,2.5\n", ["5003", "4001", "7002"], ["a"], [[0.5], [1.5], [2.5]]),
+        (",code,a\n1,5003,.5\n2,4001,1.5\n3,7002,2.5\n", ["5003", "4001", "7002"], ["a"], [[0.5], [1.5], [2.5]]),
     ],
 )
 def test_small_tables(saved, text, samples, features, expected):
@@ -163,7 +167,7 @@ def test_small_tables(saved, text, samples, features, expected):
 )
 def test_portal_annotation_is_reported_and_never_data(saved, annotation):
     view = read(saved(pd.DataFrame(annotation | {"s1": [1, 2, 3], "s2": [4, 5, 6]}).to_csv(sep="\t", index=False)))
-    assert view.features == ["s1", "s2"]
+    assert list(view.samples if view.samples_in else view.features) == ["s1", "s2"]
     assert set_aside(view) == list(annotation)[1:]
     assert values(view).sum() == 21
 
@@ -301,3 +305,10 @@ def test_damaged_tables_are_read_or_refused_but_never_crash(saved):
             assert values(view).size and not np.isinf(values(view)).any()
             outcomes.add("read")
     assert outcomes == {"read", "refused"}
+
+
+def test_a_formatted_cell_far_away_takes_no_room(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        LIPID.to_excel(book, sheet_name="lipids")
+        book.sheets["lipids"]["XFD1048576"].number_format = "0.00"
+    assert_holds(read(tmp_path / "book.xlsx"), LIPID)

@@ -7,6 +7,7 @@ import anndata
 import numpy as np
 import pandas as pd
 import pytest
+from models import model
 from support import NUTRIMOUSE, ajive, fit_json, read_matrix, read_table, refusal, save
 
 from ajive_cli.errors import DataError, UsageError
@@ -16,7 +17,13 @@ from ajive_cli.samples.matching import match_samples
 from ajive_cli.samples.orientation import orient
 
 MICE, RATS = [f"m{n}" for n in range(8)], [f"r{n}" for n in range(8)]
-GENES, LIPIDS = [f"g{n}" for n in range(12)], ["l1", "l2", "l3"]
+GENES, LIPIDS = [f"q{n}" for n in range(12)], ["l1", "l2", "l3"]
+SYMBOLS = ["TP53", "KRT5", "GRB7", "SLC2A1", "FBXW7", "CD8A"]
+TUMOURS, NUMBERED = [f"TCGA-A1-000{n}-01" for n in range(8)], [f"S{n}" for n in range(8)]
+
+
+def unnamed(count):
+    return [f"V{n + 1}" for n in range(count)]
 
 
 @pytest.fixture
@@ -47,9 +54,15 @@ def barcodes(assay):
         ([("", GENES, MICE), ("", LIPIDS, MICE), ("", MICE[:5], ["x"])], ["columns", "columns", "rows"]),
         ([("Gene", GENES, MICE), ("", GENES, MICE)], ["columns", "columns"]),
         ([("", GENES, MICE), ("Sample ID", MICE, GENES)], ["columns", "rows"]),
-        ([("", MICE, GENES), ("", GENES, MICE)], ["rows", "columns"]),
+        ([("", NUMBERED, GENES), ("", GENES, NUMBERED)], ["rows", "columns"]),
         ([("", GENES, MICE), ("", GENES[:2], MICE)], ["columns", "columns"]),
-        ([("", range(12), MICE), ("", range(12), MICE)], ["columns", "columns"]),
+        ([("", range(12), MICE), ("", range(9), MICE)], ["columns", "columns"]),
+        ([("", SYMBOLS, MICE), ("", SYMBOLS, MICE)], ["columns", "columns"]),
+        ([("sample", SYMBOLS, MICE), ("sample", SYMBOLS, MICE)], ["columns", "columns"]),
+        ([("sample", GENES, TUMOURS), ("sample", TUMOURS, LIPIDS)], ["columns", "rows"]),
+        ([("", GENES, NUMBERED), ("", GENES, NUMBERED)], ["columns", "columns"]),
+        ([("", range(1, 9), unnamed(12)), ("", range(1, 9), unnamed(20))], ["rows", "rows"]),
+        ([("", range(1, 13), unnamed(8)), ("", range(1, 21), unnamed(8))], ["columns", "columns"]),
         ([("", GENES, range(1, 9)), ("", LIPIDS, [3, 1, 2, 8, 7, 6, 5, 4])], ["columns", "columns"]),
         ([("", GENES, range(1, 9)), ("", range(1, 9), LIPIDS)], ["columns", "rows"]),
         ([("", range(8), GENES), ("", range(8), LIPIDS)], ["rows", "rows"]),
@@ -72,6 +85,9 @@ def test_orientation(tables, layouts, axes):
         [("sample", MICE, GENES), ("sample", RATS, GENES)],
         [("Gene", MICE, LIPIDS), ("sample", MICE, GENES)],
         [("", GENES, MICE), ("", GENES, MICE[:4])],
+        [("", GENES, MICE), ("", GENES, MICE)],
+        [("", range(12), MICE), ("", range(12), MICE)],
+        [("", range(1, 13), unnamed(8)), ("", range(1, 13), unnamed(8))],
         [("", barcodes("R"), GENES), ("", barcodes("D"), GENES)],
     ],
 )
@@ -80,6 +96,28 @@ def test_conflicting_evidence_is_refused_with_options_that_settle_it(tables, lay
         orient(tables(*layouts), {})
     assert orient(tables(*layouts), {}, decide=False)[0].samples_in is None
     assert [view.samples_in for view in orient(tables(*layouts), {"a": "rows", "b": "rows"})] == ["rows"] * 2
+
+
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize("transposed", [True, False])
+def test_where_both_axes_match_the_levels_of_features_decide(named, transposed):
+    rng = np.random.default_rng(0)
+    for name, view in zip("ab", model(0, 40, (60, 60))[0], strict=True):
+        table = pd.DataFrame(0.3 * view + rng.normal(8, 2, 60)).rename(index="m{}".format, columns="q{}".format)
+        table = table.T if transposed else table
+        table = table if named else table.set_axis(range(1, len(table) + 1)).set_axis(unnamed(table.shape[1]), axis=1)
+        table.to_csv(f"{name}.csv")
+    found = fit_json("a.csv", "b.csv")
+    assert (found["n_samples"], found["joint_rank"]) == (40, 2)
+
+
+def test_shared_labels_that_the_values_call_features_are_refused():
+    rng = np.random.default_rng(0)
+    levels = rng.normal(8, 2, (60, 1))
+    for name in "ab":
+        table = pd.DataFrame(levels + rng.normal(0, 0.5, (60, 20)))
+        table.rename(index="q{}".format, columns=lambda n, name=name: f"{name}{n}").to_csv(f"{name}.csv")
+    assert "its rows differ in level as features do" in refusal("fit", "a.csv", "b.csv")
 
 
 def test_a_lone_table(tables):

@@ -1,35 +1,15 @@
 """10x Genomics keeps several assays in one matrix. Each feature type is a view of its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ajive_cli.errors import DataError
-from ajive_cli.linalg.source import Array, InMemory, Layout, Source, Values
 from ajive_cli.model.view import View
 from ajive_cli.readers.labels import bare
 from ajive_cli.readers.spec import Spec
-
-
-@dataclass(frozen=True)
-class SomeColumns:
-    """Ascending columns of a CSR source. Its count of nonzeros is only an upper bound."""
-
-    source: Source
-    columns: Array
-
-    @property
-    def layout(self) -> Layout:
-        whole, width = self.source.layout, len(self.columns)
-        nonzeros = min(whole.nonzeros or 0, whole.shape[0] * width)
-        return Layout((whole.shape[0], width), nonzeros, (1, width))
-
-    def read(self, rows: slice, columns: slice) -> Values:
-        wanted = self.columns[columns]
-        first, stop = (int(wanted[0]), int(wanted[-1]) + 1) if len(wanted) else (0, 0)
-        block = self.source.read(rows, slice(first, stop))
-        return block if stop - first == len(wanted) else block[:, wanted - first]
+from ajive_cli.readers.views import with_features
 
 
 def by_feature_type(view: View, types: Sequence[str], spec: Spec) -> list[View]:
@@ -47,9 +27,5 @@ def by_feature_type(view: View, types: Sequence[str], spec: Spec) -> list[View]:
     views = []
     for kind in chosen:
         columns = np.flatnonzero(np.array(types) == kind)
-        source: Source = SomeColumns(view.source, columns)
-        if view.source.layout.resident:
-            source = InMemory(source.read(slice(None), slice(None)))
-        features = [view.features[column] for column in columns.tolist()]
-        views.append(replace(view, name=kind.replace(" ", "_"), source=source, features=features, key=prefix + kind))
+        views.append(replace(with_features(view, columns), name=kind.replace(" ", "_"), key=prefix + kind))
     return views

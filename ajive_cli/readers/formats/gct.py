@@ -9,9 +9,8 @@ from ajive_cli.model.omissions import LeftOut, Omission
 from ajive_cli.model.view import View
 from ajive_cli.readers.file import File
 from ajive_cli.readers.limits import check_memory, check_shape
-from ajive_cli.readers.tables.grid import read_grid, split
-from ajive_cli.readers.tables.plan import Plan
-from ajive_cli.readers.tables.view import table_view
+from ajive_cli.readers.tables.grid import Row, read_grid, split
+from ajive_cli.readers.tables.reading import declared_view
 
 
 def recognises(file: File) -> bool:
@@ -27,8 +26,7 @@ def read(file: File) -> list[View]:
     if len(headings) != lead + samples:
         raise _inconsistent(file, f"{samples:,} samples after {lead} columns", f"{len(headings):,} columns")
     annotation = [line.partition("\t")[0] for _, line in islice(lines, notes)]
-    plan = Plan(headings, start=4 + notes, label=0, data=list(range(lead, len(headings))))
-    view = table_view(file, read_grid(file.place, lines, "\t"), plan, "GCT", "columns")
+    view = declared_view(file, read_grid(file.place, lines, "\t"), Row(3 + notes, headings), lead, "GCT")
     found = view.source.layout.shape[1] + sum(len(out.labels) for out in view.left_out if out.cause == Omission.BLANK)
     if found != features:
         raise _inconsistent(file, f"{notes} annotation rows and {features:,} features", f"{notes + found:,} rows")

@@ -37,7 +37,8 @@ def read_matrix(store: Store, spec: Spec, base: str, key: str) -> View:
         source, features = _obsm(store, base, key.removeprefix("obsm/"))
     else:
         prefix = base + ("" if key != "raw" else "raw." if base + "raw.X" in store.root else "raw/")
-        source = store.matrix(prefix + ("X" if key == "raw" else key))
+        slot, _, layer = key.partition("/")
+        source = store.matrix(store.members(base + slot)[layer] if layer else f"{prefix}X")
         features = index(store, prefix + "var")
     own_key = (base.removeprefix("mod/") + ("" if key == "X" else key)).rstrip("/")
     name = own_key.replace("layers/", "").replace("obsm/", "").replace("/", "_")
@@ -51,7 +52,7 @@ def read_matrix(store: Store, spec: Spec, base: str, key: str) -> View:
         key=own_key or None,
         name=name if base or key != "raw" else f"{spec.stem}_raw",
     )
-    return replace(view, obs=spec.path)
+    return replace(view, obs=spec.path, own_obs=Spec(None, spec.path, base.removeprefix("mod/").rstrip("/") or None))
 
 
 def matrix_keys(store: Store, base: str) -> list[str]:
@@ -60,15 +61,17 @@ def matrix_keys(store: Store, base: str) -> list[str]:
     for slot in ("layers", "obsm"):
         if base + slot in root:
             node = root[base + slot]
-            keys += [f"{slot}/{name}" for name in sorted(node.dtype.names if is_array(node) else node.keys())]
+            keys += [
+                f"{slot}/{name}" for name in sorted(node.dtype.names if is_array(node) else store.members(base + slot))
+            ]
     return keys + (["raw"] if base + "raw/X" in root or base + "raw.X" in root else [])
 
 
 def _obsm(store: Store, base: str, name: str) -> tuple[Any, Labels]:
-    key = f"{base}obsm/{name}"
     if is_array(obsm := store.root[base + "obsm"]):
         return InMemory(obsm[...][name]), None
-    if is_array(obsm[name]) or attribute(obsm[name], "encoding-type") != "dataframe":
+    key = store.members(base + "obsm")[name]
+    if is_array(store.root[key]) or attribute(store.root[key], "encoding-type") != "dataframe":
         source = store.matrix(key)
         return source, _names_in_uns(store, base, name, source.layout.shape[1])
     columns = {heading: column(store, key, heading) for heading in headings(store, key)}
@@ -81,9 +84,9 @@ def _obsm(store: Store, base: str, name: str) -> tuple[Any, Labels]:
 
 def _names_in_uns(store: Store, base: str, name: str, count: int) -> Labels:
     """scvi-tools keeps the names for ``obsm/protein_expression`` in ``uns/protein_names``."""
+    members = store.members(f"{base}uns") if f"{base}uns" in store.root else {}
     for stem in (name, name.partition("_")[0]):
-        key = f"{base}uns/{stem}_names"
-        if key in store.root and getattr(store.root[key], "shape", None) == (count,):
+        if (key := members.get(f"{stem}_names")) and getattr(store.root[key], "shape", None) == (count,):
             return store.labels(key)
     return None
 
@@ -92,7 +95,17 @@ def index_name(store: Store, frame: str) -> str:
     node = store.root[frame]
     if not is_known(node):
         return store.decoded(frame).index.name or "_index"
+    if _is_numbered(node):
+        return list(store.members(frame))[node.attrs["df:index"]] if "df:index" in node.attrs else "_index"
     return node.dtype.names[0] if is_array(node) else attribute(node, "_index")
+
+
+def _is_numbered(node: Any) -> bool:
+    return "df:shape" in node.attrs
+
+
+def _key_of(store: Store, frame: str, name: str) -> str:
+    return store.members(frame).get(name, "") if _is_numbered(store.root[frame]) else f"{frame}/{name}"
 
 
 def index(store: Store, frame: str) -> list[str]:
@@ -104,12 +117,16 @@ def headings(store: Store, frame: str) -> Sequence[str]:
     node = store.root[frame]
     if not is_known(node):
         return list(store.decoded(frame).columns)
+    if _is_numbered(node):
+        return [name for name in store.members(frame) if name != index_name(store, frame)]
     return node.dtype.names[1:] if is_array(node) else texts(np.ravel(node.attrs.get("column-order", [])))
 
 
 def column(store: Store, frame: str, name: str) -> Array:
     """A stored DataFrame's column, with NaN where a value is missing."""
-    key, root = f"{frame}/{name}", store.root
+    key, root = _key_of(store, frame, name), store.root
+    if not key:  # A frame that has no index counts its rows.
+        return np.arange(root[frame].attrs["df:shape"][0])
     if not is_known(root[frame]):
         table = store.decoded(frame)
         return _from_pandas(table[name] if name in table.columns else table.index)
@@ -130,7 +147,7 @@ def column(store: Store, frame: str, name: str) -> Array:
 
 
 def is_categorical(store: Store, frame: str, name: str) -> bool:
-    places = (f"uns/{name}_categories", f"{frame}/__categories/{name}", f"{frame}/{name}/categories")
+    places = (f"uns/{name}_categories", f"{frame}/__categories/{name}", f"{_key_of(store, frame, name)}/categories")
     return any(place in store.root for place in (places[:1] if is_array(store.root[frame]) else places[1:]))
 
 

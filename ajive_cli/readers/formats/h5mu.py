@@ -4,7 +4,7 @@ import numpy as np
 
 from ajive_cli.model.view import View
 from ajive_cli.readers.formats import h5ad
-from ajive_cli.readers.objects import shared_features
+from ajive_cli.readers.objects import naming_bare, shared_features
 from ajive_cli.readers.spec import Spec
 from ajive_cli.readers.store import Store, attribute, is_array, texts
 
@@ -18,7 +18,9 @@ def read(store: Store, spec: Spec) -> list[View]:
     if not spec.key and names:
         if attribute(store.root, "axis") == "1":
             raise shared_features(spec.path)
-        return [h5ad.read_matrix(store, spec, f"mod/{name}/", "X") for name in names]
+        bare = [name for name in names if "X" not in h5ad.matrix_keys(store, f"mod/{name}/")]
+        held = [name for name in names if name not in bare] or bare
+        return naming_bare([h5ad.read_matrix(store, spec, f"mod/{name}/", "X") for name in held], bare)
     name, _, key = (spec.key or "").strip("/").removeprefix("mod/").partition("/")
     if name not in names:
         raise spec.choose(names, "modality")

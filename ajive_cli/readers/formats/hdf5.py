@@ -6,9 +6,10 @@ from typing import Any
 from ajive_cli.linalg.source import Source, Transposed
 from ajive_cli.model.orientation import OrientedBy
 from ajive_cli.model.view import View
+from ajive_cli.readers.file import File
 from ajive_cli.readers.formats.nearby_labels import find_labels
+from ajive_cli.readers.frames import frame_in_file
 from ajive_cli.readers.limits import check_memory
-from ajive_cli.readers.objects import from_frame
 from ajive_cli.readers.spec import Spec
 from ajive_cli.readers.store import Store, attribute, is_array, sparse_form, texts
 from ajive_cli.readers.views import make_view
@@ -26,7 +27,7 @@ def read(store: Store, spec: Spec) -> list[View]:
     key = spec.key.strip("/") if spec.key else keys[0] if len(keys) == 1 else None
     if key is None or key not in matrices:
         raise spec.choose(keys)
-    view = _read_records(store, key) if _is_records(nodes[key]) else _read_matrix(store, key, nodes, keys)
+    view = _read_records(store, spec, key) if _is_records(nodes[key]) else _read_matrix(store, key, nodes, keys)
     if len(keys) > 1:
         return [replace(view, path=spec.path, key=key, name=_name(key))]
     return [replace(view, path=spec.path, key=spec.key, name="")]
@@ -62,7 +63,7 @@ def _read_matrix(store: Store, key: str, nodes: dict[str, Any], matrices: list[s
     return replace(view, oriented_by=OrientedBy.LABELS, orientation_reason=found.reason) if found.reason else view
 
 
-def _read_records(store: Store, key: str) -> View:
+def _read_records(store: Store, spec: Spec, key: str) -> View:
     """A compound dataset, which is how rhdf5 stores a data frame."""
     import pandas as pd
 
@@ -70,7 +71,4 @@ def _read_records(store: Store, key: str) -> View:
     records = store.vector(key)
     fields = {name: records[name] for name in records.dtype.names or ()}
     frame = pd.DataFrame({name: v if v.dtype.kind in "biuf" else texts(v) for name, v in fields.items()})
-    first = frame.columns[0]
-    labelled = records.dtype[0].kind in "SO"
-    view = from_frame(frame.set_index(first) if labelled else frame, f"{store.path}::{key}")
-    return replace(view, format="HDF5", samples_in=None, orientation_reason="", corner=first if labelled else "")
+    return frame_in_file(File(spec, store.memory, None), frame, "HDF5")[0]

@@ -1,6 +1,10 @@
 """Loom: genes × cells in ``/matrix`` and ``/layers``, with their attributes in two groups."""
 
+from dataclasses import replace
+from typing import Any
+
 from ajive_cli.model.view import View
+from ajive_cli.readers.labels import heads_labels
 from ajive_cli.readers.spec import Spec
 from ajive_cli.readers.store import Store
 from ajive_cli.readers.views import Labels, make_view
@@ -19,12 +23,28 @@ def read(store: Store, spec: Spec) -> list[View]:
     key = spec.key or "matrix"
     if key not in keys:
         raise spec.choose(keys)
-    labels = _labels(store, "row_attrs", _GENE_NAMES), _labels(store, "col_attrs", _CELL_IDS)
+    labels = _labels(store, "row_attrs", _GENE_NAMES), cell_ids(store)
     name = key.partition("/")[2]
     source = store.matrix(key)
-    return [make_view(source, *labels, format="loom", samples_in="columns", path=spec.path, key=spec.key, name=name)]
+    view = make_view(source, *labels, format="loom", samples_in="columns", path=spec.path, key=spec.key, name=name)
+    return [replace(view, obs=spec.path, own_obs=Spec(None, spec.path))]
+
+
+def cell_ids(store: Store) -> Labels:
+    return _labels(store, "col_attrs", _CELL_IDS)
+
+
+def cell_attributes(store: Store) -> dict[str, list[Any]]:
+    group = store.root["col_attrs"]
+    return {name: store.vector(f"col_attrs/{name}").tolist() for name in group if len(group[name].shape) == 1}
 
 
 def _labels(store: Store, group: str, names: tuple[str, ...]) -> Labels:
-    present = {name.lower(): name for name in store.root[group]}
-    return next((store.labels(f"{group}/{present[name]}") for name in names if name in present), None)
+    """Under one of the usual names, or else the text that differs for all: anndata writes its index under any name."""
+    attributes = store.root[group]
+    present = {name.lower(): name for name in attributes}
+    if usual := next((present[name] for name in names if name in present), None):
+        return store.labels(f"{group}/{usual}")
+    text = [name for name in attributes if attributes[name].dtype.kind in "SOU" and len(attributes[name].shape) == 1]
+    candidates = (store.labels(f"{group}/{name}") for name in sorted(text, key=lambda name: not heads_labels(name)))
+    return next((labels for labels in candidates if len(set(labels)) == len(labels)), None)

@@ -1,8 +1,7 @@
-"""Matrix Market files, with the labels that 10x puts beside them, in a folder or a tar file."""
+"""Matrix Market files, with their labels beside them, in a folder or a tar file."""
 
 import io
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +12,13 @@ from ajive_cli.linalg.source import InMemory
 from ajive_cli.model.view import View
 from ajive_cli.readers.file import File, decompressed, reading
 from ajive_cli.readers.formats.feature_types import by_feature_type
+from ajive_cli.readers.formats.mtx_labels import MATRIX, Opener, labels_beside
 from ajive_cli.readers.limits import check_memory, check_shape
 from ajive_cli.readers.views import make_view
 from ajive_cli.runtime import workers
 
-_COMPRESSED = r"(\.(gz|bz2|xz|zst))?"
-_MATRIX = re.compile(rf"(.*?)(matrix)?\.mtx{_COMPRESSED}")
 #: Bytes for a stored value while it is held both by its coordinates and in compressed form.
 _BYTES_PER_VALUE = 28
-
-Opener = Callable[[str], Any]
 
 
 def recognises(file: File) -> bool:
@@ -51,7 +47,7 @@ def _is_tar(file: File) -> bool:
 
 def _read_among(file: File, names: Sequence[str], opener: Opener, only: str | None = None) -> list[View]:
     spec = file.spec
-    matrices = [only] if only else [n for n in names if _MATRIX.fullmatch(n) and not Path(n).name.startswith(".")]
+    matrices = [only] if only else [n for n in names if MATRIX.fullmatch(n) and not Path(n).name.startswith(".")]
     if not matrices:
         raise DataError(
             f"{spec.path} is neither a Zarr store nor 10x output with a matrix.mtx. Name the file that holds "
@@ -60,31 +56,18 @@ def _read_among(file: File, names: Sequence[str], opener: Opener, only: str | No
     named = (name for name in matrices if len(matrices) == 1 or f"{spec.key}/".startswith(f"{name}/"))
     if (matrix := next(named, None)) is None:
         raise spec.choose(matrices)
-    prefix = match[1] if (match := _MATRIX.fullmatch(matrix)) else matrix
-    features = _companion(names, opener, prefix, "features|genes")
-    barcodes = _companion(names, opener, prefix, "barcodes")
-    if (features is None) != (barcodes is None):
-        absent = "features.tsv" if features is None else "barcodes.tsv"
-        raise DataError(f"{spec.path}: there is no {prefix}{absent} beside {matrix}. Put it there.")
+    values = _matrix(file, opener, matrix)
+    labels = labels_beside(spec.path, matrix, values.shape, names, opener)
     view = make_view(
-        InMemory(_matrix(file, opener, matrix)),
-        None if features is None else [cells[1] if len(cells) > 1 else cells[0] for cells in features],
-        None if barcodes is None else [cells[0] for cells in barcodes],
-        format="Matrix Market" if features is None else "10x Matrix Market",
-        samples_in=None if features is None else "columns",
+        InMemory(values),
+        labels.rows,
+        labels.columns,
+        format="10x Matrix Market" if labels.samples_in else "Matrix Market",
+        samples_in=labels.samples_in,
         path=spec.path,
         key=matrix if len(matrices) > 1 else None,
     )
-    return by_feature_type(view, [cells[2] for cells in features or () if len(cells) > 2], spec)
-
-
-def _companion(names: Sequence[str], opener: Opener, prefix: str, kind: str) -> list[list[str]] | None:
-    pattern = re.compile(rf"{re.escape(prefix)}[._]?({kind})\.(tsv|txt){_COMPRESSED}")
-    if (name := next(filter(pattern.fullmatch, names), None)) is None:
-        return None
-    with opener(name) as raw:
-        lines = io.TextIOWrapper(decompressed(raw), encoding="utf-8-sig")
-        return [line.rstrip("\n").split("\t") for line in lines if line.strip()]
+    return by_feature_type(view, labels.feature_types, spec)
 
 
 class _Guarded:

@@ -25,6 +25,8 @@ _ROLES = {
     "colids": "columns",
     "collabels": "columns",
 }
+#: These in a matrix's key say nothing of which labels are its own.
+_GENERAL_WORDS = {"x", "data", "matrix", "values"}
 
 
 @dataclass(frozen=True)
@@ -97,10 +99,16 @@ def _best_by_role(
     matrix: str, shape: tuple[int, int], nodes: Mapping[str, Any], matrices: Sequence[str]
 ) -> dict[str, str]:
     """For each role that labels can have, the dataset nearest to the matrix and most plainly named."""
-    foreign = set().union(*map(_words, matrices)) - _words(matrix) - {"x", "data", "matrix", "values"}
+    own = _words(matrix) - _GENERAL_WORDS
+    foreign = set().union(*map(_words, matrices)) - own - _GENERAL_WORDS
     keys = [key for key, node in nodes.items() if _length(node) in shape and not _words(key) & foreign]
     best: dict[str, str] = {}
-    for key in sorted(keys, key=lambda key: (-len(_words(key) & _words(matrix)), not _named_as_ids(key), len(key))):
+
+    def remoteness(key: str) -> tuple[int, bool, bool, int]:
+        beside = key.rpartition("/")[0] == matrix.rpartition("/")[0]
+        return -len(_words(key) & own), not _named_as_ids(key), not beside, len(key)
+
+    for key in sorted(keys, key=remoteness):
         if role := _role(key, nodes[key]):
             best.setdefault(role, key)
     return best

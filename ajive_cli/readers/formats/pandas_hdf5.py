@@ -26,7 +26,8 @@ def read(store: Store, spec: Spec) -> list[View]:
     if key not in frames:
         raise spec.choose(frames, "DataFrame")
     group, place = store.root[key], f"{spec.path}::{key}"
-    if "multi" in (attribute(group, "axis0_variety"), attribute(group, "axis1_variety")):
+    varieties = attribute(group, "axis0_variety"), attribute(group, "axis1_variety")
+    if "multi" in varieties or "multi" in attribute(group, "table_type"):
         raise DataError(f"{place} has a MultiIndex. Save it with one level of labels on each axis.")
     rows, source, columns, aside = (_read_table if "table" in group else _read_fixed)(store, key)
     ids = [heading for heading in aside if axis_named_by(heading)]
@@ -36,6 +37,7 @@ def read(store: Store, spec: Spec) -> list[View]:
     return [
         replace(
             view,
+            free_form=True,
             name=key if len(frames) > 1 else "",
             corner=attribute(group["axis1"], "name").removesuffix("N.") if "axis1" in group else "",
             left_out=[LeftOut("column", Omission.ANNOTATION, aside)] if aside else (),
@@ -80,7 +82,10 @@ def _read_table(store: Store, key: str) -> tuple[list[str], Source, list[str], l
     columns = [name for field in numeric for name in names[field]]
     aside = [name for field in fields if field not in numeric for name in names[field]]
     source = _joined(store, key, (len(records), len(columns)), (records[field] for field in numeric))
-    return texts(records["index"]), source, columns, aside
+    index = records["index"]
+    if attribute(table, "index_meta") == "category":
+        index = store.vector(f"{key}/meta/index/meta/table")["values"][index]
+    return texts(index), source, columns, aside
 
 
 def _listed(pickled: bytes) -> list[str]:

@@ -7,6 +7,10 @@ from ajive_cli.errors import DataError
 from ajive_cli.model.view import Input
 from ajive_cli.readers.file import File, open_file
 from ajive_cli.readers.formats import (
+    adat,
+    arrow,
+    biom,
+    biom_json,
     gct,
     gctx,
     geo,
@@ -17,6 +21,8 @@ from ajive_cli.readers.formats import (
     loom,
     matrix_market,
     pandas_hdf5,
+    qza,
+    r_objects,
     summary,
     tenx_hdf5,
     text,
@@ -26,20 +32,17 @@ from ajive_cli.readers.spec import Spec
 from ajive_cli.readers.store import open_store
 
 #: Layouts of an HDF5 file or a Zarr store: ``recognises(store)`` and ``read(store, spec)``. The first wins.
-LAYOUTS = (summary, labelled, h5mu, h5ad, loom, gctx, tenx_hdf5, pandas_hdf5, hdf5)
+LAYOUTS = (summary, labelled, h5mu, h5ad, loom, gctx, biom, tenx_hdf5, pandas_hdf5, hdf5)
 
 #: Every other format: ``recognises(file)`` and ``read(file)``. The first wins.
-FORMATS = (workbook, matrix_market, gct, geo, text)
+FORMATS = (qza, workbook, matrix_market, arrow, r_objects, biom_json, gct, geo, adat, text)
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 #: Files that are known by their first bytes only so that the user can be told what to do with them.
 _UNREADABLE = {
     b"MATLAB 5.0": "is a MATLAB 5 file, which is not HDF5. Save it in MATLAB with save(FILE, '-v7.3').",
     _HDF5: "is HDF5, which cannot be read compressed or from a pipe. Name the uncompressed file.",
-    b"PAR1": "is a Parquet file. Export it as CSV or h5ad.",
     b"\x93NUMPY": "is a NumPy file. Save it as HDF5 or CSV, or pass the array to ajive_cli.fit.",
-    b"X\n\0\0\0": "is an RDS file. Export the matrix from R with write.csv.",
-    b"RDX": "is an RData file. Export the matrix from R with write.csv.",
 }
 _NOT_VIEWS = {
     "ajive-result": "is the result of a fit, not a view. Name the files of data that it was made from.",

@@ -1,10 +1,9 @@
-"""Delimited text of any kind, cBioPortal's and featureCounts' tables included."""
+"""Delimited text of any kind."""
 
 from ajive_cli.model.view import View
 from ajive_cli.readers.file import File
 from ajive_cli.readers.tables.grid import read_grid
-from ajive_cli.readers.tables.plan import make_plan
-from ajive_cli.readers.tables.view import table_view
+from ajive_cli.readers.tables.reading import named_by_key, table_views
 
 
 def recognises(file: File) -> bool:
@@ -12,6 +11,4 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> list[View]:
-    file.spec.refuse_key()
-    grid = read_grid(file.place, file.lines())
-    return [table_view(file, grid, make_plan(grid), "text")]
+    return named_by_key(file, table_views(file, read_grid(file.place, file.lines()), "text"))

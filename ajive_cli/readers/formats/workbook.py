@@ -3,18 +3,20 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ajive_cli.errors import DataError
+from ajive_cli.model.hints import NO_HINTS
 from ajive_cli.model.view import View
 from ajive_cli.readers.file import File, Line, reading
 from ajive_cli.readers.limits import check_memory
 from ajive_cli.readers.tables.cells import is_number
 from ajive_cli.readers.tables.grid import Grid, read_grid
-from ajive_cli.readers.tables.plan import make_plan, no_numbers
-from ajive_cli.readers.tables.view import table_view
+from ajive_cli.readers.tables.plan import no_numbers
+from ajive_cli.readers.tables.reading import table_views, with_plain_cells
+from ajive_cli.readers.tables.recognition import recognised
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 #: Memory held for each byte of a sheet's XML, and for each cell of its declared extent.
@@ -33,8 +35,9 @@ def read(file: File) -> list[View]:
         raise no_numbers(file.place)
     if len(tables) > 1:
         raise file.spec.choose(tables, "sheet")
-    grid = grids[tables[0]]
-    view = table_view(file, grid, make_plan(grid), "workbook")
+    view, *others = table_views(file, grids[tables[0]], "workbook")
+    if others:
+        raise DataError(f"{file.place}::{tables[0]} holds several views. Save the sheet as CSV, or give each its own.")
     return [replace(view, key=tables[0], name=file.spec.key or "")]
 
 
@@ -65,21 +68,24 @@ def _check_archive(file: File, archive: zipfile.ZipFile) -> None:
     for member in members:
         if member.filename.startswith("xl/worksheets/"):
             with archive.open(member) as sheet:
-                needed = max(needed, _BYTES_PER_CELL * _declared_cells(sheet.read(2048)))
+                cells = _extent(re.findall(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"', sheet.read(2048)))
+            if needed <= file.memory < _BYTES_PER_CELL * cells:
+                # The declared extent counts cells that are only formatted, which take no room.
+                cells = _extent(re.findall(rb'<c r="([A-Z]+)(\d+)"[^>/]*>\s*<(?:v|is|f)\b', archive.read(member)))
+            needed = max(needed, _BYTES_PER_CELL * cells)
     check_memory(file.place, needed, file.memory)
 
 
-def _declared_cells(xml: bytes) -> int:
-    """A sheet is held as a full rectangle, however few of its cells are used."""
-    extent = re.search(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"', xml)
-    if not extent:
-        return 0
-    columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(extent[1])))
-    return columns * int(extent[2])
+def _extent(cells: Sequence[tuple[bytes, bytes]]) -> int:
+    """Of the rectangle that reaches these columns and rows. A sheet is held as one, however few cells are used."""
+    letters = max((column for column, _ in cells), key=lambda column: (len(column), column), default=b"")
+    columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+    return columns * max((int(row) for _, row in cells), default=0)
 
 
 def _holds_matrix(grid: Grid) -> bool:
-    return sum(sum(map(is_number, row.cells[:100])) > 1 for row in grid.rows) > 1
+    rows = with_plain_cells(grid, NO_HINTS).rows
+    return sum(sum(map(is_number, row.cells[:100])) > 1 for row in rows) > 1 or recognised(rows) is not None
 
 
 def _lines(sheet: Any) -> Iterator[Line]:

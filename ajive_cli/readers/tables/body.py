@@ -4,6 +4,7 @@ import math
 import re
 from array import array
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -11,28 +12,28 @@ from ajive_cli.errors import DataError
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.omissions import Omission
 from ajive_cli.readers.labels import axis_named_by
+from ajive_cli.readers.spec import Spec
 from ajive_cli.readers.tables.cells import is_missing, is_number, is_text, is_word
 from ajive_cli.readers.tables.grid import BLANKS, Grid, Row
+from ajive_cli.readers.tables.layouts import COUNTERS
 from ajive_cli.readers.tables.numbers import PlainNumbers
 from ajive_cli.readers.tables.plan import Plan, describes_features
+from ajive_cli.readers.tables.recognition import is_flagged
 
 _CHECK_BYTES = 2**22
 _UNIT_SEPARATOR = "\x1f"
-#: What htseq-count and STAR append to the counts of genes.
-_COUNTERS = frozenset(
-    "__no_feature __ambiguous __too_low_aQual __not_aligned __alignment_not_unique "  # noqa: SIM905
-    "N_unmapped N_multimapping N_noFeature N_ambiguous".split()
-)
+_COUNTERS = frozenset(chain.from_iterable(COUNTERS.values()))
 
 
 class Body:
     """`values` and `labels` of the rows of data, and the rows that were set aside, by reason."""
 
-    def __init__(self, grid: Grid, plan: Plan, check_growth: Callable[[int], None]) -> None:
-        self._grid, self._plan = grid, plan
-        self._plain = PlainNumbers(len(plan.data), plan.notation)
+    def __init__(self, grid: Grid, plan: Plan, spec: Spec, check_growth: Callable[[int], None]) -> None:
+        self._grid, self._plan, self._spec = grid, plan, spec
+        self._data, self._label = list(plan.roles.data), plan.roles.label
+        self._plain = PlainNumbers(len(self._data), plan.notation)
         #: Where data runs to the end of the line, only the cells before it are split off.
-        self._lead = plan.data[0] if plan.data[0] + len(plan.data) == len(plan.headings) else None
+        self._lead = self._data[0] if self._data[0] + len(self._data) == len(plan.headings) else None
         #: For each column of data that has met a word, the first such line and word.
         self._words: dict[int, tuple[int, str]] = {}
         self._text: list[tuple[int, list[str]]] = []
@@ -45,8 +46,16 @@ class Body:
         """The columns of `values` that turned out to hold only words. A word among numbers is an error."""
         for position, (number, word) in self._words.items():
             if not np.isnan(self.values[:, position]).all():
-                raise self._not_a_number(number, self._plan.data[position], word)
+                raise self._not_a_number(number, self._data[position], word)
         return list(self._words)
+
+    def columns_of_text(self) -> dict[str, list[str]]:
+        """By heading, the labels and the columns of words."""
+        plan = self._plan
+        text = {
+            plan.headings[index]: [cells[at] for _, cells in self._text] for at, index in enumerate(plan.roles.text)
+        }
+        return text if self._label is None else {plan.corner: self.labels} | text
 
     def _read(self, check_growth: Callable[[int], None]) -> Array:
         plan, buffer, checkpoint = self._plan, bytearray(), _CHECK_BYTES
@@ -55,19 +64,19 @@ class Body:
             if row is None:
                 continue
             cells, values = row
-            label = "" if plan.label is None else cells[plan.label].strip(" \t\u00a0\0")
+            label = self._label_of(cells)
             if label in _COUNTERS or (not buffer and self._describes_columns(label)):
                 self._set_aside(Omission.ANNOTATION, label)
                 continue
             buffer += values
             self.labels.append(label)
-            if plan.text:
-                self._text.append((number, [cells[index] for index in plan.text]))
+            if plan.roles.text:
+                self._text.append((number, [cells[index] for index in plan.roles.text]))
             if len(buffer) > checkpoint:
                 check_growth(len(buffer))
                 checkpoint += _CHECK_BYTES
         check_growth(len(buffer))
-        return np.frombuffer(buffer).reshape(-1, len(plan.data))
+        return np.frombuffer(buffer).reshape(-1, len(self._data))
 
     def _read_quickly(self, line: str) -> tuple[list[str], bytes] | None:
         lead, delimiter = self._lead, self._grid.delimiter
@@ -81,7 +90,13 @@ class Body:
             line = line[cut + 1 :]
         cells += line.split(delimiter, lead - len(cells))
         values = self._plain.read(cells[-1], delimiter) if len(cells) > lead else None
-        return (cells, values) if values and cells[-1].strip(delimiter) else None
+        return (cells, values) if values and cells[-1].strip(delimiter) and not self._is_flagged(cells) else None
+
+    def _label_of(self, cells: Sequence[str]) -> str:
+        return "" if self._label is None else cells[self._label].strip(" \t\u00a0\0")
+
+    def _is_flagged(self, cells: Sequence[str]) -> bool:
+        return bool(self._plan.flags) and is_flagged(cells, self._plan.flags)
 
     def _read_cells(self, number: int, line: str) -> tuple[list[str], bytes] | None:
         """The cells and values of any line; None if it is set aside."""
@@ -91,8 +106,11 @@ class Body:
                 self._set_aside(Omission.NOTE, line.strip()[:60])
                 return None
             cells = self._grid.fitted(Row(number, cells), len(plan.headings))
-        data = [cells[index] for index in plan.data]
-        label = "" if plan.label is None else cells[plan.label].strip()
+        data = [cells[index] for index in self._data]
+        label = self._label_of(cells)
+        if self._is_flagged(cells):
+            self._set_aside(Omission.FLAGGED, label)
+            return None
         if self._is_empty(label, data):
             if label:
                 self._set_aside(Omission.BLANK, label)
@@ -114,14 +132,14 @@ class Body:
 
     def _is_empty(self, label: str, data: Sequence[str]) -> bool:
         """In text without labels a row's place is its identity, so even one of empty cells has to stay."""
-        if self._plan.label is None:
+        if self._label is None:
             return self._grid.unit == "row" and not "".join(data).strip()
         return not "".join(data).strip() or (not label and all(map(is_missing, data)))
 
     def _refuse_second_table(self, number: int, label: str, data: Sequence[str]) -> None:
         """A header that is only repeated, as when files are concatenated, does no harm."""
         plan = self._plan
-        same = [cell.strip() for cell in data] == [plan.headings[index] for index in plan.data]
+        same = [cell.strip() for cell in data] == [plan.headings[index] for index in self._data]
         if self.labels and label == plan.corner and not same:
             raise self._grid.error(number, ": a second table starts here. Give each table a file of its own.")
 
@@ -132,7 +150,9 @@ class Body:
         try:
             return self._plan.notation.read(cell)
         except ValueError as error:
-            raise self._cell_error(number, self._plan.data[position], f"{cell!r} {error}.") from None
+            raise self._cell_error(
+                number, self._data[position], f"{cell!r} {error}. {self._if_missing(cell)}"
+            ) from None
 
     def _describes_columns(self, label: str) -> bool:
         """A row such as ``Entrez_Gene_Id`` at the top of a portal's table that someone has transposed."""
@@ -140,7 +160,7 @@ class Body:
 
     def _check_text(self) -> None:
         """A column that began with words, such as ``ND``, may yet have gone on with numbers."""
-        for position, column in enumerate(self._plan.text):
+        for position, column in enumerate(self._plan.roles.text):
             if not is_text(cells[position] for _, cells in self._text):
                 words = ((number, cells[position]) for number, cells in self._text if is_word(cells[position]))
                 if first := next(words, None):
@@ -150,8 +170,11 @@ class Body:
         self.aside.setdefault(cause, []).append(name)
 
     def _not_a_number(self, number: int, column: int, word: str) -> DataError:
-        remedy = "Correct it, or leave the cell empty if the value is missing; remove a column that is not data."
+        remedy = f"Correct it, or leave out a column that is not data with --columns. {self._if_missing(word)}"
         return self._cell_error(number, column, f"{word[:40]!r} is not a number. {remedy}")
+
+    def _if_missing(self, cell: str) -> str:
+        return f"If it means not measured, add {self._spec.option('missing', cell.strip()[:40])}"
 
     def _cell_error(self, number: int, column: int, fault: str) -> DataError:
         heading = self._plan.headings[column]

@@ -3,8 +3,8 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ajive_cli.errors import DataError
@@ -65,6 +65,25 @@ class Grid:
         yield from (line for line in self.head if line[0] >= number)
         yield from self.rest
 
+    def with_cells_replaced(self, replacements: Mapping[str, str]) -> "Grid":
+        """Whole cells, in quotes or not, are rewritten line by line, so that the quick way through a row stays open."""
+        edge = r"\s" if self.delimiter == BLANKS else re.escape(self.delimiter)
+        padding = "" if self.delimiter in (BLANKS, " ") else " *"
+        words = "|".join(map(re.escape, replacements))
+        cell = re.compile(rf'(?<![^{edge}]){padding}("?)({words})\1{padding}(?![^{edge}])')
+
+        def rewritten(line: Line) -> Line:
+            return line[0], cell.sub(lambda found: replacements[found[2]], line[1])
+
+        return replace(self, head=list(map(rewritten, self.head)), rest=map(rewritten, self.rest))
+
+    @property
+    def commented_header(self) -> Row | None:
+        """The last line of comments, as a row."""
+        return next(
+            (self.row((number, line.replace("#", "", 1).lstrip(" "))) for number, line in self.comments[-1:]), None
+        )
+
     def error(self, number: int, fault: str) -> DataError:
         return DataError(f"{self.place}, {self.unit} {number:,}{fault}")
 
@@ -96,7 +115,10 @@ def read_grid(place: str, lines: Iterable[Line], delimiter: str | None = None, u
         if len(head) == _HEAD_LINES or characters >= _HEAD_CHARACTERS:
             break
     if any(line.count("\0") > 1 + len(line) // 4 for _, line in head[:1]):
-        raise DataError(f"{place} is not UTF-8 text, nor any format that ajive reads. Export it as CSV or h5ad.")
+        raise DataError(
+            f"{place} is not UTF-8 text, nor any format that ajive reads. If it is text, name its encoding, as in "
+            "--encoding utf-16-le. Otherwise export it as CSV or h5ad."
+        )
     grid = Grid(place, delimiter or _delimiter([line for _, line in head]), comments, head, records, unit)
     if not grid.rows:
         raise DataError(f"{place} holds no table. Check the step that wrote it.")

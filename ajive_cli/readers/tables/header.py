@@ -51,10 +51,9 @@ def _header_out_of_line(grid: Grid, first: Row) -> Row | None:
     above = [row for row in grid.rows if row.number == first.number - 1]
     if above and max(grid.width / 3, 2) <= above[0].filled <= len(above[0].cells) < grid.width:
         raise grid.wrong_width(above[0], grid.width)
-    for number, line in grid.comments[-1:]:
-        comment = grid.row((number, line.replace("#", "", 1).lstrip(" ")))
-        if grid.width - 1 <= len(comment.cells) <= grid.width and comment.filled > _FULL * first.filled:
-            return with_corner(grid, comment)
+    comment = grid.commented_header
+    if comment and grid.width - 1 <= len(comment.cells) <= grid.width and comment.filled > _FULL * first.filled:
+        return with_corner(grid, comment)
     return None
 
 

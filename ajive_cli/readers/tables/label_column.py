@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ajive_cli.readers.labels import axis_named_by, bare, heads_labels, numbered_from
+from ajive_cli.readers.labels import axis_named_by, bare, covariates_among, heads_labels, numbered_from
 from ajive_cli.readers.tables.cells import is_integer, is_number, is_text, is_word
 
 #: Features of a spectrum are named by a decimal number.
@@ -52,6 +52,8 @@ def label_column(columns: Sequence[Column], text: Sequence[Column], has_header: 
     first = columns[0]
     others = [column for column in columns[1:] if column.holds_ids]
     others += [column for column in text if column is not first and column.all_differ]
+    if numbered_from(first.cells) is not None:
+        others += [column for column in columns[1:2] if _are_serial_numbers(column, columns[2:])]
     if first.is_text and (not first.heading or first.is_headed_as_labels):
         # Only the samples' own column outranks these, as in ``patient, sample, ...``.
         rivals = (column for column in others if first.heading and _names_samples(column))
@@ -67,7 +69,14 @@ def _claim(column: Column) -> int:
         return 3
     if numbered_from(column.cells) is not None:
         return 0
-    return 2 if column.is_headed_as_labels else int(column.is_text and column.all_differ)
+    return 2 if column.is_headed_as_labels else int(column.all_differ)
+
+
+def _are_serial_numbers(column: Column, others: Sequence[Column]) -> bool:
+    """Distinct whole numbers of one length, such as a biobank gives, where the measurements have fractions."""
+    lengths = set(map(len, column.cells))
+    whole = column.all_differ and len(lengths) == 1 and lengths.pop() > 3 and all(map(str.isdecimal, column.cells))
+    return whole and bool(others) and others[0].has_fractions and others[-1].has_fractions
 
 
 def _names_samples(column: Column) -> bool:
@@ -86,7 +95,7 @@ def _numbers_are_labels(columns: Sequence[Column], has_header: bool) -> bool:
         return False
     if sum(map(is_word, cells)) > 1 or any(len(cell) > 1 and cell[0] == "0" for cell in cells):
         return True
-    if has_header and _stem(first.heading) == _stem(columns[1].heading):
+    if has_header and (_stem(first.heading) == _stem(columns[1].heading) or covariates_among([first.heading])):
         return False
     if len(cells) > 4 and numbered_from(cells) is not None:
         return True

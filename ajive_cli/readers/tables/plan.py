@@ -1,20 +1,22 @@
 """What each column of a table is: the labels, annotation, or data."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from ajive_cli.errors import DataError
-from ajive_cli.readers.labels import axis_named_by, bare, heads_labels, numbered_from
+from ajive_cli.model.hints import Hints
+from ajive_cli.readers.labels import axis_named_by, bare, chosen_columns, find_column, heads_labels, numbered_from
 from ajive_cli.readers.tables.cells import Notation, is_integer, notation_of
 from ajive_cli.readers.tables.grid import Grid, Row
-from ajive_cli.readers.tables.header import holds_numbers, left_edge, matrix_header
+from ajive_cli.readers.tables.header import holds_numbers, left_edge, matrix_header, with_corner
 from ajive_cli.readers.tables.label_column import Column, label_column
+from ajive_cli.readers.tables.recognition import Known
 
-#: Numbers that describe a feature, as featureCounts, cBioPortal, GISTIC, RSEM, MaxQuant and DESeq2 head them.
+#: Numbers that describe a feature, as featureCounts, cBioPortal, RSEM and DESeq2 head them.
 _GENE_FACTS = re.compile(
-    r"entrez(gene)?(id)?|(gene|transcript|effective|exon|sequence)?length|locusid|gweight|molweightkda"
+    r"entrez(gene)?(id)?|(gene|transcript|effective|exon|sequence)?length|locusid|gweight"
     r"|basemean|log2foldchange|logfc|lfcse|pvalue|padj|adjpval|fdr"
 )
 _COORDINATES = re.compile(
@@ -26,24 +28,34 @@ _NOTATION_COLUMNS = 2000
 
 
 @dataclass(frozen=True)
+class Roles:
+    """The places of a table's columns, by what they are."""
+
+    label: int | None
+    #: With the name of each.
+    data: Mapping[int, str]
+    #: The columns that are annotation only for as long as they go on holding words.
+    text: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
 class Plan:
     #: A heading for each column; all "" where the table has no header.
     headings: list[str]
     #: The number of the first line below the header.
     start: int
-    label: int | None
-    data: list[int]
+    roles: Roles
     notation: Notation = field(default_factory=Notation)
-    #: The columns that are annotation only for as long as they go on holding words.
-    text: Sequence[int] = ()
+    #: Columns, and the cells in them that mark a row as no sample or feature.
+    flags: Sequence[tuple[int, re.Pattern[str]]] = ()
 
     @property
     def corner(self) -> str:
-        return "" if self.label is None else self.headings[self.label]
+        return "" if self.roles.label is None else self.headings[self.roles.label]
 
 
-def make_plan(grid: Grid) -> Plan:
-    header = matrix_header(grid)
+def make_plan(grid: Grid, hints: Hints, known: Known | None = None) -> Plan:
+    header = with_corner(grid, known.header) if known else matrix_header(grid)
     headings = header.cells if header else [""] * grid.width
     rows = _rows_of_data(grid, header, len(headings))
     cells = zip(*(row.cells for row in rows), strict=False)
@@ -51,21 +63,41 @@ def make_plan(grid: Grid) -> Plan:
     columns = columns[left_edge(grid) :]
     if not columns:
         raise no_numbers(grid.place)
-    text = [column for column in columns if column.is_text]
-    label = label_column(columns, text, bool(header))
-    known = _known_annotation(columns, label, bool(header)) | ({label.index} if label else set())
-    aside = known | {column.index for column in text}
-    data = [column for column in columns if column.index not in aside]
-    if not data:
-        raise no_numbers(grid.place)
+    if known:
+        roles = column_roles(columns, hints, grid.place, known.label(headings), known.values(grid, columns))
+    else:
+        roles = column_roles(columns, hints, grid.place)
+    sample = [row.cells[index] for index in islice(roles.data, _NOTATION_COLUMNS) for row in rows]
     return Plan(
         headings,
         start=header.number + 1 if header else rows[0].number,
-        label=label.index if label else None,
-        data=[column.index for column in data],
-        notation=notation_of([cell for column in data[:_NOTATION_COLUMNS] for cell in column.cells], grid.delimiter),
-        text=sorted(aside - known),
+        roles=roles,
+        notation=notation_of(sample, grid.delimiter),
+        flags=known.flags(headings) if known else (),
     )
+
+
+def column_roles(
+    columns: Sequence[Column], hints: Hints, place: str, ids: int | None = None, values: Mapping[int, str] | None = None
+) -> Roles:
+    """The user's word comes first, then a known layout's `ids` and `values`, then what the columns look like."""
+    headings, first = [column.heading for column in columns], columns[0].index
+    has_header, text = any(headings), [column for column in columns if column.is_text]
+    if hints.id_column:
+        ids = first + find_column(headings, hints.id_column, "--id-column", place)
+    label = label_column(columns, text, has_header) if ids is None else columns[ids - first]
+    known = {label.index} if label else set()
+    if hints.columns:
+        values = {first + at: name for at, name in chosen_columns(headings, hints.columns, place).items()}
+        known |= {first} if _counts_rows(columns[0], label) and not headings[0] else set()
+    else:
+        known |= _known_annotation(columns, label, has_header)
+    names = dict(enumerate(headings, first)) if values is None else values
+    words = {column.index for column in text}
+    data = {index: name for index, name in names.items() if index not in known and index not in words}
+    if not data:
+        raise no_numbers(place)
+    return Roles(label.index if label else None, data, sorted(words.intersection(names) - known))
 
 
 def _rows_of_data(grid: Grid, header: Row | None, width: int) -> list[Row]:
@@ -81,7 +113,7 @@ def _rows_of_data(grid: Grid, header: Row | None, width: int) -> list[Row]:
 def no_numbers(place: str) -> DataError:
     return DataError(
         f"{place} holds no table of numbers. A view needs a row or column of numbers for each sample, with "
-        "commas, semicolons, tabs or spaces between them. Write TRUE and FALSE as 1 and 0."
+        "commas, semicolons, tabs or spaces between them."
     )
 
 
@@ -97,11 +129,14 @@ def _known_annotation(columns: Sequence[Column], label: Column | None, has_heade
     """The columns whose headings show that they are no measurements, whatever they hold."""
     first = columns[0]
     known = [column for column in columns if column.holds_ids]
-    counts_rows = label is not None and len(first.cells) > 2 and numbered_from(first.cells) is not None
-    if counts_rows or (has_header and heads_labels(first.heading) and all(map(is_integer, first.cells))):
+    if _counts_rows(first, label) or (has_header and heads_labels(first.heading) and all(map(is_integer, first.cells))):
         known.append(first)
     known += takewhile(lambda column: is_total(column.heading), columns[:2:-1])
     return {column.index for column in [*known, *_feature_descriptions(columns, label)]}
+
+
+def _counts_rows(first: Column, label: Column | None) -> bool:
+    return label is not None and len(first.cells) > 2 and numbered_from(first.cells) is not None
 
 
 def _feature_descriptions(columns: Sequence[Column], label: Column | None) -> list[Column]:
