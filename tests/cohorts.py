@@ -77,6 +77,10 @@ def by_ridge(views, training):
     return training, predict
 
 
+def ridge_variance(views, folds):
+    return held_out_variance(views, [by_ridge(views, folds != fold) for fold in np.unique(folds)])
+
+
 def refitted_agreement(views, fits, count):
     """The mean correlation between two views' own scores of held-out samples, for the first `count` components."""
     correlations = np.full((len(fits), count), np.nan)

@@ -92,10 +92,10 @@ def cells(name):
         )
 
 
-def label_accuracy(result, labels):
-    """Of 15 nearest neighbours by the joint scores, in five folds."""
-    labels = labels.loc[result.samples].astype(str).to_numpy()
-    scores, codes = result.joint_scores[labels != "Mis"], np.unique(labels[labels != "Mis"], return_inverse=True)[1]
+def label_accuracy(scores, labels):
+    """Of 15 nearest neighbours, in five folds."""
+    labels = labels.loc[scores.index].astype(str).to_numpy()
+    scores, codes = scores.to_numpy()[labels != "Mis"], np.unique(labels[labels != "Mis"], return_inverse=True)[1]
     folds, right = np.random.default_rng(0).permutation(len(codes)) % 5, 0
     for fold in range(5):
         known = scores[folds != fold]

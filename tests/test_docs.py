@@ -7,9 +7,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import h5py
+import numpy as np
+import pandas as pd
 import pytest
 import reference
-from support import ROOT, fit_json, read_table
+from scipy import sparse
+from support import ROOT, fit_json, read_matrix, read_table
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -35,8 +39,37 @@ def test_commands_run_and_print_what_is_shown(page):
     for shown in blocks(page, "text"):
         if shown.startswith("The "):
             assert " ".join(shown.split()) in " ".join(printed)
-    for script in blocks(page, "python"):
-        run(sys.executable, "-c", script)
+
+
+def test_the_python_page_runs():
+    run(sys.executable, "-c", "".join(blocks(ROOT / "docs" / "python.md", "python")) + "assert accuracy.mean() > 0.8")
+
+
+def write_10x(path, rng, n):
+    """Three cell types, of which the genes tell only the first. Each barcode ends in its cell's type."""
+    types, profiles = rng.integers(3, size=n), np.random.default_rng(0).normal(0, 0.8, (3, 330))
+    profiles[2, :300] = profiles[1, :300]
+    counts = sparse.csr_array(
+        rng.poisson(np.exp(profiles[types] + np.repeat([-1, 2], [300, 30]) + rng.normal(0, 0.4, (n, 1))))
+    )
+    names, kinds = np.array([f"G{number}" for number in range(330)], "S"), [b"Gene Expression", b"Antibody Capture"]
+    with h5py.File(path, "w") as file:
+        group = file.create_group("matrix")
+        group.update(data=counts.data.astype(np.int32), indices=counts.indices, indptr=counts.indptr, shape=(330, n))
+        group["barcodes"] = np.array([f"cell{row}-{kind}" for row, kind in enumerate(types)], "S")
+        features = {"id": names, "name": names, "feature_type": np.repeat(kinds, [300, 30]), "genome": names}
+        group.create_group("features").update(features)
+
+
+def test_the_single_cell_recipes_find_the_types_and_pass_them_on():
+    pytest.importorskip("muon")
+    rng = np.random.default_rng(1)
+    write_10x("filtered_feature_bc_matrix.h5", rng, 240)
+    write_10x("new_feature_bc_matrix.h5", rng, 60)
+    ending = "rna.obs.leiden.to_csv('fitted.csv'); places.label.to_csv('new.csv')"
+    run(sys.executable, "-c", "".join(blocks(ROOT / "docs" / "cells.md", "python")) + ending)
+    labels = pd.concat([read_matrix(name).iloc[:, 0] for name in ("fitted.csv", "new.csv")])
+    assert len(labels) == 300 and labels.nunique() == len(set(zip(labels, labels.index.str[-1], strict=True))) == 3
 
 
 def test_the_readmes_first_command_fits():
@@ -61,8 +94,11 @@ def test_the_snakemake_recipe_runs():
     assert [(view["name"], view["scaled"]) for view in record["views"]] == [("genes", True), ("lipid", False)]
 
 
-def test_the_reference_is_current():
-    assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "run python tests/reference.py"
+@pytest.mark.parametrize("name", reference.PAGES)
+def test_the_references_are_current(name):
+    assert (reference.DOCS / name).read_text(encoding="utf-8") == reference.PAGES[name](), (
+        "run python tests/reference.py"
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

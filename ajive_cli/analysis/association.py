@@ -1,20 +1,24 @@
 """Every component against every sample annotation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
+from ajive_cli.analysis.columns import ASSOCIATIONS
+from ajive_cli.analysis.cox import cox_test
+from ajive_cli.analysis.design_tests import ranked, testable, tested_by_design
 from ajive_cli.analysis.multiple_testing import false_discovery_rates
+from ajive_cli.analysis.outcome import Outcome
 from ajive_cli.analysis.rank_tests import rank_test
+from ajive_cli.analysis.scores import Block
+from ajive_cli.analysis.study import Study
+from ajive_cli.linalg.dense import column_space
 from ajive_cli.linalg.source import Array
-from ajive_cli.model.covariates import Covariate
-from ajive_cli.model.result import Result, numbered
-
-_LEAST_SAMPLES = 4
-COLUMNS = ("component", "covariate", "test", "effect", "p", "q")
+from ajive_cli.model.covariates import Covariate, design
+from ajive_cli.samples.survival import Survival
 
 
 @dataclass(frozen=True)
@@ -24,43 +28,58 @@ class Associations:
     skipped: Sequence[str]
 
 
-def associations(result: Result, covariates: Sequence[Covariate]) -> Associations:
+def associations(blocks: Iterable[Block], study: Study) -> Associations:
     rows = []
-    for names, samples, scores in _score_blocks(result):
-        # Copies of a sample differ in their scores by rounding, and must tie.
-        scores = scores.round(13)
-        all_ranks = stats.rankdata(scores, axis=0)
-        for covariate in covariates:
-            values, grouped = covariate.values[samples], covariate.levels is not None
-            known = ~np.isnan(values)
-            if _testable(values[known], grouped):
-                ranks = all_ranks if known.all() else stats.rankdata(scores[known], axis=0)
-                found = rank_test(ranks, values[known], grouped)
-                rows += [
-                    (name, covariate.name, found.test, *pair)
-                    for name, *pair in zip(names, found.effect, found.p, strict=True)
-                ]
-    places = {name: place for place, name in enumerate(dict.fromkeys(row[0] for row in rows))}
-    rows.sort(key=lambda row: places[row[0]])
+    for block in blocks:
+        outcomes = list(_outcomes(block, study))
+        for column, component in enumerate(block.names):
+            rows += [(component, name, one.test, one.effect[column], one.p[column]) for name, one in outcomes]
     columns: list[Any] = [[row[index] for row in rows] for index in range(5)]
     effect, p = np.array(columns[3], dtype=float), np.array(columns[4], dtype=float)
-    table = dict(zip(COLUMNS, [*columns[:3], effect, p, false_discovery_rates(p)], strict=True))
+    table = dict(zip(ASSOCIATIONS, [*columns[:3], effect, p, false_discovery_rates(p)], strict=True))
     tested = set(table["covariate"])
-    return Associations(table, [covariate.name for covariate in covariates if covariate.name not in tested])
+    return Associations(table, [covariate.name for covariate in study.tested if covariate.name not in tested])
 
 
-def _score_blocks(result: Result) -> Iterator[tuple[list[str], Array, Array]]:
-    """Names, samples and scores of the components, in blocks that share their samples."""
-    if result.joint_rank:
-        yield numbered("joint", result.joint_rank), np.arange(len(result.samples)), result.joint_scores
-    for name, column in zip(numbered("partial", result.partial_scores.shape[1]), result.partial_scores.T, strict=True):
-        yield [name], np.flatnonzero(~np.isnan(column)), column[~np.isnan(column), None]
-    for view in result.views.values():
-        if rank := view.individual_scores.shape[1]:
-            yield numbered(f"{view.name}:individual", rank), view.rows, view.individual_scores
+def _outcomes(block: Block, study: Study) -> Iterator[tuple[str, Outcome]]:
+    """A sample takes part in a test if all that the test needs is known of it."""
+    others = block.adjusted_for if study.adjust is None else [_at(one, block.rows) for one in study.adjust]
+    subjects = None if study.subjects is None else study.subjects[block.rows]
+    needed = [one.values for one in others] + ([] if subjects is None else [subjects])
+    complete = ~np.isnan(np.column_stack([np.zeros(len(block.rows)), *needed])).any(axis=1)
+    all_ranks = cache(lambda: ranked(block.scores))
+    for covariate in study.tested:
+        values, grouped = covariate.values[block.rows], covariate.levels is not None
+        known = np.flatnonzero(complete & ~np.isnan(values))
+        if not testable(values[known], grouped):
+            continue
+        if needed or len(known) < len(values):
+            own = None if subjects is None else subjects[known]
+            outcome = tested_by_design(block.scores[known], values[known], grouped, _design(others, known), own)
+        else:
+            outcome = rank_test(all_ranks(), values, grouped)
+        if outcome:
+            yield covariate.name, outcome
+    if study.survival and (outcome := _survival(block, study.survival, others, subjects, complete)):
+        yield study.survival.name, outcome
 
 
-def _testable(values: Array, grouped: bool) -> bool:
-    """Text with a different value for most samples is an identifier, not a grouping."""
-    distinct = len(np.unique(values))
-    return len(values) >= _LEAST_SAMPLES and distinct > 1 and (not grouped or distinct <= len(values) / 2)
+def _survival(
+    block: Block, survival: Survival, others: Sequence[Covariate], subjects: Array | None, complete: Array
+) -> Outcome | None:
+    time, event = survival.time[block.rows], survival.event[block.rows]
+    known = np.flatnonzero(complete & ~np.isnan(time))
+    if not testable(time[known], grouped=False) or not event[known].any():
+        return None
+    # A level for each subject would leave no difference in survival to explain.
+    columns = _design([one for one in others if 4 * one.width <= len(known)], known)
+    clusters = None if subjects is None else np.unique(subjects[known], return_inverse=True)[1]
+    return cox_test(block.scores[known], time[known], event[known], column_space(columns) * len(known) ** 0.5, clusters)
+
+
+def _at(covariate: Covariate, rows: Array) -> Covariate:
+    return Covariate(covariate.name, covariate.values[rows], covariate.levels)
+
+
+def _design(covariates: Sequence[Covariate], rows: Array) -> Array:
+    return design([one.of(rows) for one in covariates]) if covariates else np.zeros((len(rows), 0))

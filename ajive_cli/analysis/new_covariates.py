@@ -12,7 +12,7 @@ import numpy as np
 from ajive_cli.linalg.dense import column_space, outside
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.covariates import Covariate
-from ajive_cli.samples.annotations import covariate, spelling_keys
+from ajive_cli.samples.columns import covariate, spelling_keys
 from ajive_cli.samples.design import SampleTable
 
 

@@ -1,176 +1,40 @@
-"""Joint scores for new samples."""
+"""Scores for new samples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from ajive_cli.analysis.new_covariates import NewCovariates, new_covariates
-from ajive_cli.analysis.scale_check import check_scale
-from ajive_cli.errors import DataError, counted, few
-from ajive_cli.linalg.matrix import Matrix
+from ajive_cli.analysis.new_samples import Measured, own_directions, patterns
 from ajive_cli.linalg.source import Array
-from ajive_cli.model.omissions import Omission
-from ajive_cli.model.record import Kind, ViewRecord
-from ajive_cli.model.result import Result, ViewResult
-from ajive_cli.model.view import View
-from ajive_cli.prepare.cells import naming_cells
-from ajive_cli.prepare.codes import refuse_codes
-from ajive_cli.prepare.filling import Fill, signal_share
-from ajive_cli.prepare.kinds import are_no_counts
-from ajive_cli.prepare.margins import margins
-from ajive_cli.prepare.recipe import Recipe
-from ajive_cli.prepare.survey import survey
-from ajive_cli.prepare.values import LEAST_SAMPLE_SHARE
-from ajive_cli.readers.labels import feature_names, picked
-from ajive_cli.samples.design import SampleTable
-from ajive_cli.samples.matching import Matching
-
-MOST_LACKING_SHARE = 0.2
-_FILL_SWEEPS, _NARROWING_SWEEPS = 30, 10
+from ajive_cli.model.result import Result
 
 
-@dataclass(frozen=True)
-class Projection:
-    samples: Sequence[str]
-    #: NaN for a sample with too few values in every view.
-    scores: Array
-    #: By view, the fitted features that the new data lacks.
-    lacking: dict[str, list[str]]
-    #: Samples that only some of the given views hold.
-    incomplete: Sequence[str]
-    #: The columns of --adjust and the levels in them that the fit has not seen.
-    unseen: Sequence[tuple[str, str]]
+def joint_scores(result: Result, views: Sequence[Measured], n_samples: int) -> Array:
+    """Each sample is scored from the views that hold it, and gets NaN if none does."""
+    scores = np.full((n_samples, result.joint_rank), np.nan)
+    for rows, holders in patterns([view for view in views if view.joint.shape[1]], n_samples):
+        weights = np.array([result.record_of(view.name).weight for view in holders])
+        means = sum(weight * view.at(rows).joint for weight, view in zip(weights, holders, strict=True)) / weights.sum()
+        scores[rows] = _calibrated(result, [view.name for view in holders], weights, means)
+    return scores
 
 
-def projected(result: Result, views: Sequence[View], matching: Matching, table: SampleTable) -> Projection:
-    """`views` bear the names of the fit's views. Each sample is scored from the views that hold it."""
-    weights = np.array([result.record_of(view.name).weight for view in views])
-    sums = np.zeros((len(matching.samples), result.joint_rank))
-    held, lacking = np.zeros((len(matching.samples), len(views)), dtype=bool), {}
-    unseen: dict[tuple[str, str], Array] = {}
-    for index, view in enumerate(views):
-        order, rows = matching.rows_of(index)
-        matrix = Matrix.of(view.source, order)
-        rows = np.arange(len(held)) if rows is None else rows
-        covariates = new_covariates(result.covariates_of(view.name), table, rows)
-        own, usable, lacking[view.name] = _own_scores(result, view, matrix, picked(matching.samples, rows), covariates)
-        unseen |= covariates.unseen
-        sums[rows[usable]] += weights[index] * own[usable]
-        held[rows[usable], index] = True
-    scores = np.full(sums.shape, np.nan)
-    patterns, which = np.unique(held, axis=0, return_inverse=True)
-    for number, pattern in enumerate(patterns):
-        if pattern.any():
-            parts = [result.views[view.name] for view, present in zip(views, pattern, strict=True) if present]
-            chosen = which.ravel() == number
-            scores[chosen] = _calibrated(result, parts, weights[pattern], sums[chosen] / weights[pattern].sum())
-    incomplete = [matching.samples[row] for row in np.flatnonzero(held.any(axis=1) & ~held.all(axis=1))]
-    return Projection(
-        matching.samples, scores, {name: own for name, own in lacking.items() if own}, incomplete, list(unseen)
-    )
+def own_scores(result: Result, view: Measured, joint: Array) -> Array:
+    """On the view's partly shared and individual components: the regression of what the joint ones leave of it."""
+    part, scores = result.views[view.name], np.full((len(joint), view.own.shape[1]), np.nan)
+    shared, own = np.vsplit(part.loadings.T @ own_directions(part), [result.joint_rank])
+    # A view that lacked samples had the joint scores centred over its own.
+    centred = np.nan_to_num(joint[view.rows] - result.joint_scores[part.rows].mean(axis=0) * result.space.centred)
+    scores[view.rows] = np.linalg.lstsq(own.T, (view.own - centred @ shared).T)[0].T
+    return scores
 
 
-def _calibrated(result: Result, parts: Sequence[ViewResult], weights: Array, means: Array) -> Array:
+def _calibrated(result: Result, names: Sequence[str], weights: Array, means: Array) -> Array:
     """The mean of the views' own scores is the joint score if all are there, or if the fit itself lacked some.
 
     Otherwise it is mapped to the joint scores by the regression that fits the training samples.
     """
     if weights.sum() > 1 - 1e-9 or any(len(view.rows) < len(result.samples) for view in result.views.values()):
         return means
-    training = sum(weight * part.own_joint_scores for weight, part in zip(weights, parts, strict=True)) / weights.sum()
-    return means @ np.linalg.lstsq(training, result.joint_scores)[0]
-
-
-def _own_scores(
-    result: Result, view: View, matrix: Matrix, samples: Sequence[str], covariates: NewCovariates
-) -> tuple[Array, Array, list[str]]:
-    """The view's own joint scores, which samples have values enough for them, and the features that it lacks."""
-    part, record = result.views[view.name], result.record_of(view.name)
-    recipe = Recipe.restored(part.recipe)
-    known, places, lacking = _matched_features(view, part, record, recipe)
-    fitted = places[places >= 0]
-    # Totals are taken over the features that the training samples had, whether they were fitted or not.
-    with naming_cells(view.place, samples, picked(feature_names(view), known)):
-        matrix = matrix.with_columns(known)
-        if not len(part.outlier_limits):
-            refuse_codes(view, matrix, margins(matrix).lowest, margins(matrix).highest)
-        if record.kind in (Kind.COUNTS, Kind.PEAKS) and are_no_counts(matrix):
-            raise DataError(
-                f"{view.place}: these samples are on another scale than those fitted as {part.name!r}, which were raw "
-                "counts. Give them as counts too: ajive normalises and logs them itself."
-            )
-        matrix = recipe.apply(matrix, places)
-    named = picked(feature_names(view), known if recipe.whole_samples else known[places >= 0])
-    with naming_cells(view.place, samples, named):
-        gaps = survey(matrix).gaps
-        check_scale(view.place, matrix, gaps, fitted, part, record)
-    matrix = recipe.adjusted(matrix, places, covariates.design)
-    absent = np.setdiff1d(np.arange(len(part.features)), fitted)
-    gappy = bool(gaps.any() or len(part.outlier_limits))
-    if gappy or len(absent):
-        scores = _through_gaps(matrix, part, fitted, absent, record.noise_sd, gappy)
-    else:
-        scores = matrix.times(part.projection[fitted])
-    offsets = part.offset + (covariates.design @ part.covariate_offsets if part.covariate_offsets.size else 0)
-    usable = len(fitted) - gaps >= LEAST_SAMPLE_SHARE * len(fitted)
-    return covariates.centred(scores, usable) + offsets, usable, lacking
-
-
-def _matched_features(
-    view: View, part: ViewResult, record: ViewRecord, recipe: Recipe
-) -> tuple[Array, Array, list[str]]:
-    """The new view's columns that the training view had; their places among the fitted, or −1; what it lacks."""
-    left_out = {label: entry.cause for entry in record.left_out if entry.kind == "feature" for label in entry.labels}
-    places = dict.fromkeys(left_out, -1) | {name: place for place, name in enumerate(part.features)}
-    names = part.features if view.features is None and not left_out else feature_names(view)
-    if view.features is None and view.source.layout.shape[1] != len(places):
-        raise DataError(
-            f"{view.place} has no feature names, so it must have the {len(places):,} features of the fitted view "
-            f"{part.name!r}, in their order; it has {view.source.layout.shape[1]:,}."
-        )
-    present = set(names)
-    lacking = _check_enough(view, present, part.features, (part.joint_loadings**2).sum(axis=1), "joint loadings", part)
-    if recipe.whole_samples and left_out:
-        # A result of format version 1 lacks the shares, so there each feature that varied counts alike.
-        by_count = np.array([cause != Omission.CONSTANT for cause in left_out.values()]) / len(places)
-        shares = part.left_out_shares if len(part.left_out_shares) else by_count
-        lacking += _check_enough(view, present, list(left_out), shares, "samples' totals", part, whole=1)
-    known = [column for column, name in enumerate(names) if name in places]
-    return np.array(known), np.array([places[names[column]] for column in known]), lacking
-
-
-def _check_enough(
-    view: View, present: set[str], needed: Sequence[str], weights: Array, of: str, part: ViewResult, whole: float = 0
-) -> list[str]:
-    """Those of the `needed` features that are absent and matter. `whole` is all the weights' sum, if not theirs."""
-    absent = np.flatnonzero([name not in present for name in needed])
-    absent = absent[np.argsort(-weights[absent], kind="stable")]
-    lacking = [needed[place] for place in absent.tolist() if weights[place] > 0]
-    if (share := weights[absent].sum() / (whole or weights.sum() or 1)) > MOST_LACKING_SHARE:
-        raise DataError(
-            f"{view.place} lacks {counted(len(lacking), 'feature')} of view {part.name!r} ({few(lacking)}) that hold "
-            f"{share:.0%} of its {of}; at most {MOST_LACKING_SHARE:.0%} may be absent. "
-            "Fit again on the features that both data sets have."
-        )
-    return lacking
-
-
-def _through_gaps(matrix: Matrix, part: ViewResult, fitted: Array, absent: Array, noise: float, gappy: bool) -> Array:
-    """Predict what a sample lacks from the fit's loadings and what it has, then score the completed sample."""
-    directions, strengths, _ = np.linalg.svd(part.loadings, full_matrices=False)
-    shrinkage = signal_share((strengths / part.spectrum[0]) ** 2, (noise / part.spectrum[0]) ** 2 * len(part.rows))
-    seen, unseen = directions[fitted], directions[absent]
-    limits = part.outlier_limits[fitted] / part.scale[fitted] if len(part.outlier_limits) else None
-    matrix, fit = (matrix.filled() if gappy else matrix).cached(), np.zeros((matrix.shape[0], len(strengths)))
-    vectors, product = np.hstack([seen, part.projection[fitted]]), None
-    for sweep in range(_FILL_SWEEPS):
-        # The first fit knows nothing of the sample, so the limits start infinite and close in.
-        slack = np.inf if sweep == 0 else 2.0 ** max(0, _NARROWING_SWEEPS - sweep)
-        if gappy or product is None:
-            product = (
-                matrix.then(Fill(fit, seen, None if limits is None else slack * limits)) if gappy else matrix
-            ).times(vectors)
-        fit = (product[:, : len(strengths)] + fit @ (unseen.T @ unseen)) * shrinkage
-    assert product is not None
-    return product[:, len(strengths) :] + fit @ (unseen.T @ part.projection[absent])
+    own = (weight * result.views[name].own_joint_scores for weight, name in zip(weights, names, strict=True))
+    return means @ np.linalg.lstsq(sum(own) / weights.sum(), result.joint_scores)[0]

@@ -6,13 +6,13 @@ deal the samples to the covariate's values that give as large an effect.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from scipy import stats
 from scipy.special import gammaln
 
+from ajive_cli.analysis.outcome import Outcome
 from ajive_cli.linalg.source import Array
 
 #: Up to this many ways are all counted, on up to this many samples.
@@ -22,14 +22,6 @@ _FEW_SAMPLES = 12
 
 #: From the centred ranks' sum in each group (groups × columns), the groups' sizes, and the ranks' sum of squares.
 Effect = Callable[[Array, Array, Array], Array]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    test: str
-    #: For each column of the scores.
-    effect: Array
-    p: Array
 
 
 def rank_test(ranks: Array, values: Array, grouped: bool) -> Outcome:

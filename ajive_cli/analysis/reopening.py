@@ -18,7 +18,7 @@ from ajive_cli.pipeline.reading import oriented, read
 from ajive_cli.pipeline.repair import repair_views
 from ajive_cli.prepare.cohort import prepare_cohort
 from ajive_cli.prepare.fingerprint import same_data
-from ajive_cli.prepare.prepared import Member
+from ajive_cli.prepare.prepared import Member, Prepared
 from ajive_cli.ranks.requests import requests
 from ajive_cli.readers import Spec
 from ajive_cli.readers.spec import STDIN
@@ -32,9 +32,7 @@ def reopened(result: Result, inputs: Any, budget: Budget, repair: bool) -> Seque
     if options.samples.keep is not None:
         options = replace(options, samples=replace(options.samples, keep=result.samples))
     if inputs is None:
-        views = read([_recorded_spec(name, record) for name, record in records.items()], ReadOptions(), budget)
-        samples_in = {name: record.samples_in for name, record in records.items() if record.samples_in}
-        views = oriented(views, replace(options.read, samples_in=samples_in))
+        views = _recorded_views(result, names, budget)
     else:
         views = sorted(renamed(result, read(inputs, options.read, budget)), key=lambda view: names.index(view.name))
         if len(views) != len(names):
@@ -55,27 +53,43 @@ def reopened(result: Result, inputs: Any, budget: Budget, repair: bool) -> Seque
     return repair_views(cohort.views, asked, options) if repair else cohort.views
 
 
+def data_at_hand(result: Result, inputs: Any, budget: Budget, repair: bool) -> dict[str, Prepared]:
+    """By name. Empty if no views are given, and the fit's own files are no longer as they were."""
+    try:
+        members = reopened(result, inputs, budget, repair)
+    except DataError:
+        if inputs is not None:
+            raise
+        return {}
+    return {member.view.name: member for member in members if isinstance(member, Prepared)}
+
+
+def _recorded_views(result: Result, names: Sequence[str], budget: Budget) -> list[Input]:
+    records = {name: result.record_of(name).input for name in names}
+    views = read([_recorded_spec(name, record) for name, record in records.items()], ReadOptions(), budget)
+    samples_in = {name: record.samples_in for name, record in records.items() if record.samples_in}
+    return oriented(views, replace(result.record.options.read, samples_in=samples_in))
+
+
 def new_views(result: Result, inputs: Any, options: ReadOptions, budget: Budget) -> list[View]:
-    """New samples of some of the fitted views, under those views' names."""
+    """Samples of some of the fitted views, under those views' names. Without `inputs`, all in the fit's own files."""
     if result.record.method == "oracle":
         raise UsageError("A fit by --method oracle rests on the truth, and cannot score new samples.")
-    if result.joint_rank == 0:
-        raise DataError("The fit has joint rank 0: there are no joint scores to give new samples.")
-    given = read(inputs, options, budget)
-    views = renamed(result, given)
-    aliases = {old.name: new.name for old, new in zip(given, views, strict=True)}
-    samples_in = {aliases.get(name, name): axis for name, axis in (options.samples_in or {}).items()}
+    if inputs is None:
+        views = _recorded_views(result, [name for name, view in result.views.items() if view.features], budget)
+    else:
+        given = read(inputs, options, budget)
+        views = renamed(result, given)
+        aliases = {old.name: new.name for old, new in zip(given, views, strict=True)}
+        samples_in = {aliases.get(name, name): axis for name, axis in (options.samples_in or {}).items()}
+        views = oriented(views, replace(options, samples_in=samples_in), known_features=known_features(result))
     usable = []
-    views = oriented(views, replace(options, samples_in=samples_in), known_features=known_features(result))
     for view in with_true_samples(views):
         if not isinstance(view, View) or result.record_of(view.name).input.is_summary:
             raise DataError(
                 f"{view.place}: new samples need data, and a view that was fitted from data, not a summary."
             )
-        if result.views[view.name].projection.shape[1]:
-            usable.append(view)
-    if not usable:
-        raise DataError(f"{few([view.name for view in views])} had no signal in the fit. Give one of its other views.")
+        usable.append(view)
     return usable
 
 
@@ -106,7 +120,7 @@ def _by_features(result: Result, view: Input) -> str | None:
 
 def _recorded_spec(name: str, record: InputRecord) -> Spec:
     path = record.path and text_path(record.path)
-    if path is None or path == STDIN or path.startswith(("/dev/", "/proc/")):
+    if path is None or path == STDIN or path.startswith(("/dev/", "/proc/")) or Path(path).is_fifo():
         raise DataError(
             f"View {name!r} came from memory or a pipe, and a result holds no raw values. Give the views again."
         )

@@ -4,36 +4,34 @@ import os
 import sys
 import traceback
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
-from ajive_cli.errors import DataError, Notice, UsageError, counted, few
+from ajive_cli.analysis.study import Study, study_of
+from ajive_cli.api.keywords import for_caller
+from ajive_cli.api.types import PathLike
+from ajive_cli.errors import DataError, Notice, UsageError, counted, few, paste
 from ajive_cli.linalg.budget import Budget
+from ajive_cli.linalg.source import Array
 from ajive_cli.model.covariates import Covariate
 from ajive_cli.model.json_form import text_path
 from ajive_cli.model.result import Result
-from ajive_cli.options.groups import ReadOptions, Resources
+from ajive_cli.options.groups import AssociationOptions, ReadOptions, Resources
 from ajive_cli.output.notes import respelling
 from ajive_cli.readers import in_encoding, read_annotations
 from ajive_cli.readers.spec import parse_spec
 from ajive_cli.runtime import workers
 from ajive_cli.runtime.machine import usable_cpus, usable_memory
-from ajive_cli.samples.annotations import Roster, lined_up, place_of
+from ajive_cli.samples.annotations import Annotations, Roster, lined_up, place_of
+from ajive_cli.samples.survival import likely_times
 from ajive_cli.storage.result_file import NAME, read_result
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _MEMORY_SHARE = 0.75
-
-PathLike: TypeAlias = str | os.PathLike[str]
-
-
-def last_of(keywords: dict[str, Any]) -> Resources:
-    """Take the resource options, which must be all that is left."""
-    resources = Resources.taken_from(keywords)
-    if keywords:
-        raise UsageError(f"No such option here: {few(list(keywords))}.")
-    return resources
 
 
 @contextmanager
@@ -58,7 +56,7 @@ def notify(*messages: str) -> None:
     outside = (depth for depth, frame in frames if not frame.f_globals.get("__name__", "").startswith("ajive_cli"))
     level = 1 + next(outside, 0)
     for message in messages:
-        warnings.warn(message, Notice, stacklevel=level)
+        warnings.warn(for_caller(message), Notice, stacklevel=level)
 
 
 def as_result(result: Result | PathLike) -> Result:
@@ -82,19 +80,60 @@ def input_paths(item: Any) -> list[Path]:
     return [Path(parse_spec(os.fspath(item)).path)] if isinstance(item, str | os.PathLike) else []
 
 
-def as_covariates(result: Result, table: Any, reading: ReadOptions) -> Sequence[Covariate]:
-    """Every column of an annotation table, lined up with the result's samples."""
-    if table is None:
-        return ()
+def as_annotations(roster: Roster, table: Any, reading: ReadOptions) -> Annotations:
+    """An annotation table, lined up with the samples."""
     place = place_of(table)
-    found = lined_up(Roster.of_result(result), read_annotations(in_encoding(table, reading)), place, reading.id_pattern)
+    found = lined_up(roster, read_annotations(in_encoding(table, reading)), place, reading.id_pattern)
     if found.unmatched:
         notify(f"{place} lacks {counted(len(found.unmatched), 'sample')} of the fit: {few(found.unmatched)}.")
     if found.respelt:
         notify(respelling(place, found.respelt))
-    for covariate in found.covariates:
+    return found
+
+
+def note_oddities(place: str, covariates: Sequence[Covariate]) -> None:
+    for covariate in covariates:
         if covariate.respelt:
             notify(respelling(f"{place}, column {covariate.name!r}", covariate.respelt, "value"))
         if covariate.strays:
             notify(f"{place}: {few(covariate.strays)} among the numbers of {covariate.name!r} counts as unknown.")
-    return found.covariates
+
+
+def as_study(roster: Roster, subjects: Array | None, table: Any, given: dict[str, Any]) -> Study:
+    """`given` has the options of `associate`, and `subjects` are those of the fit."""
+    reading, options = ReadOptions.taken_from(dict(given)), AssociationOptions.taken_from(dict(given))
+    if table is None:
+        if options != AssociationOptions():
+            raise UsageError("These options name columns of the annotations: give the table too.")
+        return Study()
+    found = as_annotations(roster, table, reading)
+    study = study_of(found, options, subjects)
+    note_oddities(found.place, study.covariates)
+    times, events = study.unnamed_survival
+    if times:
+        offer = paste("--time", ",".join(likely_times(times)), "--event", events[0] if events else "COLUMN")
+        named = few([*times, *events], 6)
+        notify(f"Not tested, as survival that may be censored: {named}. For Cox regression, add {offer}")
+    return study
+
+
+def as_frame(table: Mapping[str, Any]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(table)
+
+
+def joined(tables: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> "pd.DataFrame":
+    import pandas as pd
+
+    frames = list(map(as_frame, tables))
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=columns)
+
+
+def views_with_data(result: Result) -> list[str]:
+    names = [name for name, view in result.views.items() if view.features]
+    if not names:
+        raise DataError("Every view of this fit was a summary, and this needs the data. Fit again with a view's data.")
+    if len(names) < len(result.views):
+        notify(f"Left out, being summaries: {few([name for name in result.views if name not in names])}.")
+    return names

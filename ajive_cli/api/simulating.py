@@ -2,34 +2,106 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ajive_cli.api.arguments import PathLike, last_of, running
+from ajive_cli.api.arguments import running
+from ajive_cli.api.public import public
+from ajive_cli.api.types import Names, PathLike
 from ajive_cli.errors import UsageError, few
-from ajive_cli.options.groups import Seed, flag_of
+from ajive_cli.options.groups import Resources, Seed, flag_of
 from ajive_cli.simulation.settings import EXPERIMENTS, FileOptions, Model, SweepOptions
 
 if TYPE_CHECKING:
     from ajive_cli.simulation.experiments import Curve
 
 
-def simulate(out: PathLike = ".", *, force: bool = False, **options: Any) -> list[Path]:
-    """Write view1 … viewK and truth.h5 into `out`, and return their paths."""
+@public(Model)
+def simulate(
+    out: PathLike = ".",
+    *,
+    force: bool = False,
+    format: str = "h5",
+    n: int = 100,
+    d: int | Sequence[int] = 200,
+    views: int | None = None,
+    r: int = 2,
+    individual_ranks: int | Sequence[int] = 2,
+    theta: float | None = None,
+    sigma: float = 0.01,
+    gamma: float = 0.5,
+    loadings: str = "random",
+    seed: int = 0,
+) -> list[Path]:
+    """Write views with a known truth.
+
+    Parameters
+    ----------
+    out
+        The folder for them.
+    {options}
+
+    Returns
+    -------
+    list of Path
+        view1 … viewK, and last truth.h5.
+
+    Examples
+    --------
+    >>> *views, truth = ajive_cli.simulate("simulated", n=60)
+    >>> ajive_cli.fit(views, truth=truth).joint_rank
+    2
+    """
+    given = dict(locals())
     from ajive_cli.simulation import files
 
-    model, form, seed = (
-        Model.taken_from(options),
-        FileOptions.taken_from(options).format,
-        Seed.taken_from(options).seed,
-    )
-    with running(last_of(options)):
-        return files.simulate(Path(out), model, form, seed, force)
+    model, form = Model.taken_from(given), FileOptions.taken_from(given).format
+    with running(Resources()):
+        return files.simulate(Path(out), model, form, Seed(seed).seed, force)
 
 
+@public(Model)
 def experiment(
-    name: str, out: PathLike = "ajive_experiments", *, force: bool = False, **options: Any
+    name: str,
+    out: PathLike = "ajive_experiments",
+    *,
+    force: bool = False,
+    trials: int = 100,
+    vary: str | None = None,
+    methods: Names | None = None,
+    n: int | None = None,
+    d: int | Sequence[int] | None = None,
+    views: int | None = None,
+    r: int | None = None,
+    individual_ranks: int | Sequence[int] | None = None,
+    theta: float | None = None,
+    sigma: float | None = None,
+    gamma: float | None = None,
+    loadings: str | None = None,
+    seed: int = 0,
+    threads: int | None = None,
 ) -> Sequence["Curve"]:
-    """Run one of the paper's experiments, or a ``sweep``, into NAME.csv and NAME.svg."""
+    """Run one of the paper's experiments, or a sweep of your own. The model's options are for a sweep.
+
+    Parameters
+    ----------
+    name
+        figure1 to figure4, example, all, or sweep.
+    out
+        The folder for NAME.csv and NAME.svg.
+    {options}
+
+    Returns
+    -------
+    list of Curve
+        Each with its `values`, `errors` and `slope`.
+
+    Examples
+    --------
+    >>> [curve] = ajive_cli.experiment("sweep", "swept", vary="sigma=0.001,0.01", trials=3)
+    >>> f"{curve.slope:.0f}"
+    '1'
+    """
+    options = {key: value for key, value in locals().items() if value is not None}
     from ajive_cli.simulation import experiments
 
     if name not in EXPERIMENTS:
@@ -41,5 +113,5 @@ def experiment(
     if name == "sweep" and sweep.vary is None:
         raise UsageError("A sweep needs a parameter and its values, such as --vary sigma=0.001,0.01,0.1.")
     own = None if sweep.vary is None else experiments.own_panel(sweep.vary, model, sweep.methods)
-    with running(last_of(options)):
+    with running(Resources.taken_from(options)):
         return experiments.run(Path(out), name, own, sweep.trials, seed, force)

@@ -1,27 +1,32 @@
 """ajive associate"""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from ajive_cli.cli import terminal
-from ajive_cli.cli.declaring import Force, ResultPath, TableOut, command
-from ajive_cli.options.groups import ReadOptions
+from ajive_cli.cli.declaring import Force, TableOut, command
+from ajive_cli.options.groups import AssociationOptions, ReadOptions
 
 
-@command(ReadOptions, only=("id_pattern", "encoding"))
+@command(AssociationOptions, ReadOptions, of_reading=("id_pattern", "encoding"))
 def associate(
-    result: ResultPath,
+    result: Annotated[
+        Path, typer.Argument(metavar="RESULT", help="A result folder, or the scores that project wrote.")
+    ],
     table: Annotated[
         str, typer.Argument(metavar="TABLE", help="A table about the samples, or an AnnData for its obs.")
     ],
     out: TableOut = None,
     force: Force = False,
-    **options: str,
+    **options: Any,
 ) -> None:
-    """Test the components against sample annotations."""
+    """Test the components against sample annotations and survival."""
+    from ajive_cli.analysis import columns
     from ajive_cli.api import findings
-    from ajive_cli.output.csv_text import table_text
+    from ajive_cli.output.csv_text import table_mark, table_text
 
-    with terminal.table_output(out, force, result, [table], findings.ASSOCIATIONS_MARK) as (loaded, write):
-        write(table_text(findings.association_table(loaded, table, **options)))
+    scored = findings.as_scored(result)
+    with terminal.table_output(out, force, table_mark(columns.ASSOCIATIONS), scored, result, table) as write:
+        write(table_text(findings.association_table(scored, table, options)))

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from ajive_cli.cli.running import cap_library_threads, guarded
-from ajive_cli.options.groups import Group, flag_of
+from ajive_cli.options.groups import Group, ReadOptions, flag_of
 
 Views = Annotated[
     list[str], typer.Argument(metavar="VIEW...", help="A file of samples × features, as [NAME=]PATH[::KEY].")
@@ -36,11 +36,14 @@ Command = Callable[..., None]
 
 
 def command(
-    *groups: type[Group], only: tuple[str, ...] = (), without: tuple[str, ...] = ()
+    *groups: type[Group], of_reading: tuple[str, ...] = (), without: tuple[str, ...] = ()
 ) -> Callable[[Command], Command]:
-    """Give a function, as its ``**options``, those options of `groups` that the user has set."""
-    entries = [entry for group in groups for entry in fields(group)]
-    entries = [entry for entry in entries if entry.name not in without and (not only or entry.name in only)]
+    """Give a function, as its ``**options``, those options of `groups` that the user has set.
+
+    A command that reads no views takes only some of the options for reading.
+    """
+    unread = [entry.name for entry in fields(ReadOptions) if of_reading and entry.name not in of_reading]
+    entries = [entry for group in groups for entry in fields(group) if entry.name not in (*without, *unread)]
 
     def decorate(function: Command) -> Command:
         @wraps(function)

@@ -20,7 +20,7 @@ _Format = Annotated[
 ]
 
 
-@command(ReadOptions, Resources, only=("id_pattern", "encoding", "threads", "memory", "scheduler"))
+@command(ReadOptions, Resources, of_reading=("id_pattern", "encoding"))
 def export(
     result: ResultPath,
     views: ViewsAgain = None,
@@ -28,14 +28,18 @@ def export(
         Path | None, typer.Option("--out", "-o", metavar="PATH", help="Default: a name that starts ajive.")
     ] = None,
     format: _Format = None,
+    into: Annotated[
+        Path | None,
+        typer.Option("--into", metavar="FILE", help="Write a copy of your .h5ad or .h5mu, with the result added."),
+    ] = None,
     annotations: Annotations = None,
     force: Force = False,
     **options: Any,
 ) -> None:
-    """Write a result for scanpy, muon or MultiQC, or as matrices."""
-    from ajive_cli.api import findings
+    """Write a result for scanpy, muon, R or MultiQC, or into your own file."""
+    from ajive_cli.api import exporting
 
-    written = findings.export(
-        result, views or None, out=out, format=format, annotations=annotations, force=force, **options
+    written = exporting.export(
+        result, views or None, out=out, format=format, into=into, annotations=annotations, force=force, **options
     )
     terminal.say(f"Wrote {written}")

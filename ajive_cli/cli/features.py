@@ -1,6 +1,5 @@
 """ajive features"""
 
-from itertools import chain
 from typing import Any
 
 from ajive_cli.cli import terminal
@@ -13,9 +12,11 @@ def features(
     result: ResultPath, views: ViewsAgain = None, out: TableOut = None, force: Force = False, **options: Any
 ) -> None:
     """List which features carry each component, with p and q values."""
+    from ajive_cli.analysis import columns
     from ajive_cli.api import findings
-    from ajive_cli.output.csv_text import header, table_rows
+    from ajive_cli.api.arguments import as_result
+    from ajive_cli.output.csv_text import long_text, table_mark
 
-    with terminal.table_output(out, force, result, views or [], findings.FEATURES_MARK) as (loaded, write):
-        tables = findings.feature_tables(loaded, views or None, **options)
-        write(chain([header(findings.FEATURE_COLUMNS)], chain.from_iterable(map(table_rows, tables))))
+    loaded = as_result(result)
+    with terminal.table_output(out, force, table_mark(columns.FEATURES), loaded, result, views) as write:
+        write(long_text(columns.FEATURES, findings.feature_tables(loaded, views or None, options)))

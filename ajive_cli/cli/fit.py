@@ -19,7 +19,7 @@ from ajive_cli.options.groups import (
 )
 
 if TYPE_CHECKING:
-    from ajive_cli.model.record import Record, ViewRecord
+    from ajive_cli.model.record import Record
 
 
 @command(RankOptions, MethodOptions, Seed, ReadOptions, SampleOptions, ValueOptions, DesignOptions, Resources)
@@ -59,9 +59,8 @@ def _show_summary(record: "Record", out: Path) -> None:
     for sentence in [*narrative.reading_the_evidence(record), *narrative.partly_shared(record)]:
         console.print(sentence)
     console.print()
-    parts = ("joint", *(["partial"] if record.partial else []), "individual", "residual")
-    titles = ("view", "features", "signal\nrank", "individual\nrank", *(f"{part}\nvariance" for part in parts))
-    terminal.show_table(console, (*titles, "noise\nsd", "SNR"), [_row(view, parts) for view in record.views])
+    header, rows = narrative.views_table(record)
+    terminal.show_table(console, [title.replace(" ", "\n") for title in header], rows)
     console.print()
     for sentence in narrative.trust(record):
         console.print(sentence)
@@ -70,17 +69,3 @@ def _show_summary(record: "Record", out: Path) -> None:
     for sentence in narrative.orientations(record)[: terminal.MOST_ROWS]:
         console.print(sentence, style="dim")
     console.print(f"Wrote {out}", style="dim")
-
-
-def _row(view: "ViewRecord", parts: tuple[str, ...]) -> tuple[object, ...]:
-    shares = (f"{view.variance.parts.get(part, 0):.1%}" for part in parts)
-    ratio = "-" if view.signal_to_noise is None else f"{view.signal_to_noise:.3g}"
-    return (
-        view.name,
-        f"{view.n_features:,}",
-        view.signal_rank,
-        view.individual_rank,
-        *shares,
-        f"{view.noise_sd:.3g}",
-        ratio,
-    )

@@ -16,17 +16,17 @@ _SharedIds = Annotated[bool, typer.Option("--shared-ids", help="Print the ids th
 @command(ReadOptions, Resources)
 def inspect(views: Views, json: Json = False, shared_ids: _SharedIds = False, **options: Any) -> None:
     """Show what files hold, and how they would be read."""
-    from ajive_cli.api import fitting
+    from ajive_cli.api import looking
     from ajive_cli.model.formulas import escaped
 
     if shared_ids and json:
         raise UsageError("--shared-ids prints one id a line, not JSON. Give one of the two options.")
     if shared_ids:
-        terminal.write(f"{escaped(sample)}\n".encode() for sample in fitting.shared_ids(views, **options))
+        terminal.write(f"{escaped(sample)}\n".encode() for sample in looking.shared_ids(views, **options))
     elif json:
-        terminal.write_json(fitting.inspect(views, **options))
+        terminal.write_json(looking.inspect(views, **options))
     else:
-        _show(fitting.inspect(views, **options))
+        _show(looking.inspect(views, **options))
 
 
 def _show(views: list[dict[str, Any]]) -> None:

@@ -23,9 +23,9 @@ _EIGHTHS = " ▁▂▃▄▅▆▇█"
 @command(RankOptions, Seed, ReadOptions, SampleOptions, ValueOptions, DesignOptions, Resources)
 def ranks(views: Views, json: Json = False, **options: Any) -> None:
     """Show the scree plots and each rule's ranks."""
-    from ajive_cli.api import fitting
+    from ajive_cli.api import looking
 
-    record = fitting.choose_ranks(views, **options)
+    record = looking.choose_ranks(views, **options)
     if json:
         terminal.write_json(record)
     else:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
+from ajive_cli.api.keywords import IN_A_SHELL
 from ajive_cli.cli import watchdog
 from ajive_cli.cli.terminal import discard, progress_shown, tell
 from ajive_cli.errors import AjiveError, Notice, UsageError
@@ -20,6 +21,7 @@ _BAD_DATA, _BAD_USAGE, _INTERRUPTED = 1, 2, 130
 def guarded(debug: bool, quiet: bool) -> Iterator[None]:
     signal.signal(signal.SIGTERM, _terminate)
     watchdog.start()
+    IN_A_SHELL.set(True)
     warnings.showwarning = _show_warning
     try:
         with progress_shown(not quiet):

@@ -36,7 +36,7 @@ def summarize(
     **options: Any,
 ) -> None:
     """Write a small file that fit takes in a view's place."""
-    from ajive_cli.api import fitting
+    from ajive_cli.api import looking
 
-    fitting.summarize(view, out, vectors=vectors, force=force, **options)
+    looking.summarize(view, out, vectors=vectors, force=force, **options)
     terminal.say(f"Wrote {out}. It holds the sample ids and their principal component scores, and no features.")

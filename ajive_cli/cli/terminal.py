@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
 
-    from ajive_cli.model.result import Result
     from ajive_cli.storage.marks import Mark
 
 MOST_ROWS = 20
@@ -124,22 +123,21 @@ def write_json(record: object) -> None:
 
 @contextmanager
 def table_output(
-    out: Path | None, force: bool, result: Path, inputs: Any, mark: "Mark"
-) -> Iterator[tuple["Result", Callable[[Iterable[bytes]], None]]]:
-    """A result to work on, and a function that writes to stdout or to a file that appears whole."""
-    from ajive_cli.api.arguments import as_result, refuse_inputs
+    out: Path | None, force: bool, mark: "Mark", *inputs: Any
+) -> Iterator[Callable[[Iterable[bytes]], None]]:
+    """A function that writes to stdout, or to a file that appears whole and is none of the `inputs`."""
+    from ajive_cli.api.arguments import refuse_inputs
     from ajive_cli.output import csv_text
     from ajive_cli.storage import staging
 
-    loaded = as_result(result)
     if out is None or str(out) == "-":
-        yield loaded, write
+        yield write
     else:
         if out.suffix.lower() in _NOT_CSV:
             raise UsageError(f"-o {out}: the table is plain CSV. Name it .csv, or leave -o out and pipe it on.")
-        refuse_inputs(out, loaded, result, *inputs)
+        refuse_inputs(out, *inputs)
         with staging.whole_file(out, force, mark) as path:
-            yield loaded, partial(csv_text.write, path)
+            yield partial(csv_text.write, path)
 
 
 def say(message: str) -> None:

@@ -1,5 +1,7 @@
 """Small dense algebra. Every function takes one matrix or a stack of them."""
 
+import math
+
 import numpy as np
 
 from ajive_cli.linalg.source import Array
@@ -52,9 +54,9 @@ def unit_columns(vectors: Array) -> Array:
 
 def group_sums(values: Array, groups: Array, count: int) -> Array:
     """A row for each of `count` groups: the sum of the rows that `groups` assigns to it."""
-    sums = np.zeros((count, *values.shape[1:]))
-    np.add.at(sums, groups, values)
-    return sums
+    columns = values.reshape(len(values), math.prod(values.shape[1:])).T
+    sums = np.array([np.bincount(groups, column, count) for column in columns]).reshape(len(columns), count)
+    return sums.T.reshape(count, *values.shape[1:])
 
 
 def inverse_root(gram: Array) -> Array:

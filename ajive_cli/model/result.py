@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ajive_cli.errors import UsageError, few
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.covariates import Covariate, common_to_all, restored
 from ajive_cli.model.json_form import to_json
@@ -79,6 +80,8 @@ class ViewResult:
     covariate_offsets: Array = _nothing(2)
     #: Under a transform that takes totals, the share of the grand total in each feature that was left out.
     left_out_shares: Array = _nothing(1)
+    #: The root of each prepared feature's sum of squares. Format version 1 lacks them.
+    feature_norms: Array = _nothing(1)
 
     @property
     def centre(self) -> Array:
@@ -123,6 +126,8 @@ class Result:
     #: Rows of (view a, view b, index from 1, degrees). Views are given by their places; −1 is the shared basis.
     principal_angles: Array
     record: Record
+    #: With --subject, a number from 0 for each sample.
+    subjects: Array | None = None
 
     @cached_property
     def diagnostics(self) -> dict[str, Any]:
@@ -141,6 +146,12 @@ class Result:
         """One view's entry in the diagnostics."""
         return next(entry for entry in self.diagnostics["views"] if entry["name"] == name)
 
+    def view_named(self, name: str) -> ViewResult:
+        """For a name that the user gave."""
+        if name not in self.views:
+            raise UsageError(f"The fit has no view {name!r}. Its views are {few(list(self.views), 8)}.")
+        return self.views[name]
+
     def record_of(self, name: str) -> ViewRecord:
         return self._view_records[name]
 
@@ -151,8 +162,13 @@ class Result:
     @cached_property
     def space(self) -> SampleSpace:
         """The space of all the samples, without weights."""
+        return self._unadjusted_space.adjusted_for(self.common_covariates)
+
+    @cached_property
+    def common_covariates(self) -> Sequence[Covariate]:
+        """Those that were taken out of every view, over all the samples."""
         views = [(self.covariates_of(name), view.rows) for name, view in self.views.items()]
-        return self._unadjusted_space.adjusted_for(common_to_all(views, len(self.samples)))
+        return common_to_all(views, len(self.samples))
 
     @cached_property
     def _unadjusted_space(self) -> SampleSpace:

@@ -8,6 +8,9 @@ from ajive_cli.errors import UsageError, few
 from ajive_cli.options import parsers
 from ajive_cli.options.choices import BASIS_METHODS, JOINT_RULES, METHODS, RANK_RULES, TRANSFORMS
 
+#: In the views' order, or by their names. None leaves a rank to its rule.
+Ranks = Sequence[int | None] | Mapping[str, int | None]
+
 
 @dataclass(frozen=True)
 class Declaration:
@@ -20,7 +23,7 @@ class Declaration:
 
     @property
     def repeats(self) -> bool:
-        return self.metavar == "NAME" or self.metavar.startswith("[NAME=]")
+        return self.metavar in ("NAME", "COLUMN,...") or self.metavar.startswith("[NAME=]")
 
 
 def option(default: Any, parse: parsers.Parser, metavar: str, help: str, *also: str) -> Any:
@@ -62,14 +65,14 @@ class Group:
 @dataclass(frozen=True)
 class RankOptions(Group):
     r: int | None = option(None, parsers.rank, "N", "Joint rank. Chosen from the data if not given.", "--joint-rank")
-    signal_ranks: Sequence[int | None] | None = option(
+    signal_ranks: Ranks | None = option(
         None,
-        parsers.listed(parsers.rank),
+        parsers.ranks,
         "N,N,...",
-        "Joint plus individual rank of each view. One value serves all; auto may stand in any position.",
+        "Joint plus individual rank of each view. One value serves all; any may be auto, or written NAME=N.",
     )
-    individual_ranks: Sequence[int | None] | None = option(
-        None, parsers.listed(parsers.rank), "N,N,...", "Individual rank of each view, written in the same way."
+    individual_ranks: Ranks | None = option(
+        None, parsers.ranks, "N,N,...", "Individual rank of each view, written in the same way."
     )
     rank_rule: str = choice(RANK_RULES, "How signal ranks are chosen.")
     joint_rule: str = choice(JOINT_RULES, "How the joint rank is chosen.")
@@ -96,6 +99,9 @@ class ReadOptions(Group):
     )
     id_pattern: str | None = option(
         None, parsers.pattern, "REGEX", "Match samples on this part of their ids (the first group, if any)."
+    )
+    layer: Mapping[str, str] | None = option(
+        None, parsers.per_view(str), "[NAME=]LAYER", "Of an AnnData or a MuData's modalities, use this in place of X."
     )
     columns: Mapping[str, str] | None = option(
         None,
@@ -143,6 +149,13 @@ class ValueOptions(Group):
     weights: str = choice(("auto", "none"), "Weigh samples by their noise where it is uneven, or never.")
     robust: bool = switch("Treat gross outliers as missing cells, and list them.")
 
+    def __post_init__(self) -> None:
+        if isinstance(by_view := self.scale, Mapping):
+            scaled = [*parsers.names(self.scale_view or ()), *(name for name, own in by_view.items() if own)]
+            object.__setattr__(self, "scale_view", scaled or None)
+            object.__setattr__(self, "scale", False)
+        super().__post_init__()
+
 
 @dataclass(frozen=True)
 class DesignOptions(Group):
@@ -162,6 +175,28 @@ class DesignOptions(Group):
 
 
 @dataclass(frozen=True)
+class AssociationOptions(Group):
+    time: Sequence[str] | None = option(
+        None, parsers.column_names, "COLUMN[,COLUMN]", "Survival time. A second column fills the first's gaps."
+    )
+    event: str | None = option(None, str, "COLUMN", "Whether that time ended in the event: 1, TRUE or dead.")
+    adjust: Sequence[str] | None = option(
+        None, parsers.column_names, "COLUMN,...", "Allow for these covariates, or none. Default: those of the fit."
+    )
+    subject: str | None = option(
+        None, str, "COLUMN", "Samples with one value here are not independent; or none. Default: as in the fit."
+    )
+    categorical: Sequence[str] | None = option(
+        None, parsers.column_names, "COLUMN,...", "Test these columns as groups, though they hold numbers."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.time is None) != (self.event is None):
+            raise UsageError("Survival takes both a time and whether it ended in the event: give --time and --event.")
+
+
+@dataclass(frozen=True)
 class Seed(Group):
     seed: int = option(0, parsers.whole(0), "N", "Seed of every random draw.")
 
@@ -178,6 +213,19 @@ class Resources(Group):
         None, parsers.size, "SIZE", "Memory budget, such as 2GB. Default: 3/4 of the machine's or the cgroup's."
     )
     scheduler: str | None = option(None, str, "ADDRESS|local", "Run the passes over the data on dask.distributed.")
+
+
+GROUPS: tuple[type[Group], ...] = (
+    RankOptions,
+    MethodOptions,
+    ReadOptions,
+    SampleOptions,
+    ValueOptions,
+    DesignOptions,
+    Seed,
+    Resources,
+    AssociationOptions,
+)
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,18 @@ def listed(parse_item: Parser) -> Parser:
     return parse
 
 
+def ranks(given: Any) -> tuple[int | None, ...] | dict[str, int | None]:
+    """In the views' order; or by their names, as a mapping or as ``NAME=N,NAME=N``."""
+    if isinstance(given, str) and "=" in given:
+        given = dict(_named(item.strip(), free_text=False) for item in given.split(","))
+    return per_view(rank)(given) if isinstance(given, Mapping) else listed(rank)(given)
+
+
+def column_names(given: Any) -> tuple[str, ...]:
+    """Repeats of ``COLUMN,...``, which add up."""
+    return tuple(column for item in names(given) for column in listed(str)(item) if column)
+
+
 def per_view(parse_value: Parser, free_text: bool = False) -> Parser:
     """Repeats of ``[NAME=]VALUE``, a mapping from view names, or one value. `free_text` values may hold ``=``."""
 

@@ -41,9 +41,11 @@ def header(names: Sequence[str]) -> bytes:
     return b",".join(cells(names)) + b"\n"
 
 
-def table_mark(columns: Sequence[str], then_joint_scores: bool = False) -> Mark:
+def table_mark(columns: Sequence[str], then_scores: bool = False) -> Mark:
     """A table of ajive's is known by its header. One to which the user has added a column is theirs."""
-    return text_mark(",".join(columns) + (r"(,joint\d+)*" if then_joint_scores else "") + r"\n")
+    return text_mark(
+        ",".join(columns) + (r'(,(joint|partial)\d+|,[^,\n]*:individual\d+"?)*' if then_scores else "") + r"\n"
+    )
 
 
 def labelled_rows(labels: Sequence[bytes], values: Array) -> Iterator[bytes]:
@@ -58,6 +60,13 @@ def labelled_rows(labels: Sequence[bytes], values: Array) -> Iterator[bytes]:
 def matrix_text(corner: str, columns: Sequence[str], labels: Sequence[bytes], values: Array) -> Iterator[bytes]:
     yield header([corner, *columns])
     yield from labelled_rows(labels, values)
+
+
+def long_text(columns: Sequence[str], tables: Iterable[Table]) -> Iterator[bytes]:
+    """Tables with the same columns, end to end."""
+    yield header(columns)
+    for table in tables:
+        yield from table_rows(table)
 
 
 def table_text(table: Table) -> Iterator[bytes]:

@@ -77,7 +77,7 @@ FILE_FORMATS = {
     "h5mu": FileFormat("ajive.h5mu", _write_h5mu, _SCVERSE_MARK, takes_annotations=True),
     "h5ad": FileFormat("ajive.h5ad", _write_h5ad, _SCVERSE_MARK, takes_annotations=True),
     "scores": FileFormat(
-        "ajive_own_joint_scores.csv", _write_scores, csv_text.table_mark(("view", "sample"), then_joint_scores=True)
+        "ajive_own_joint_scores.csv", _write_scores, csv_text.table_mark(("view", "sample"), then_scores=True)
     ),
     "multiqc": FileFormat(
         "ajive_mqc.json", _write_multiqc, text_mark(r'\{\s*"id": "ajive",\s*"section_name": "AJIVE"')

@@ -1,10 +1,11 @@
 """The record of a fit in plain sentences, for the terminal and for the report."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from ajive_cli.errors import counted, few
 from ajive_cli.model.orientation import OrientedBy
-from ajive_cli.model.record import RankReason, Record, Regime, Technical
+from ajive_cli.model.record import Component, RankReason, Record, Regime, Technical
 
 #: Among this many samples, a component of which one holds this share is that sample's.
 _MANY_SAMPLES, _ONE_SAMPLE = 20, 0.4
@@ -36,7 +37,7 @@ def evidence_table(record: Record) -> tuple[list[str], list[list[str]]]:
     """A header, and a row for each joint component."""
     header = ["component", "held-out agreement", "p", "largest sample"]
     rows = [
-        [one.component, f"{one.agreement:.2f}", _p_value(one.p), f"{one.largest_sample_share:.0%}"]
+        [one.component, f"{one.agreement:.2f}", p_value(one.p), f"{one.largest_sample_share:.0%}"]
         for one in record.components
     ]
     if (bootstrap := record.bootstrap) and bootstrap.axis_stability:
@@ -44,6 +45,23 @@ def evidence_table(record: Record) -> tuple[list[str], list[list[str]]]:
         for row, axis, span in zip(rows, bootstrap.axis_stability, bootstrap.stability, strict=True):
             row += [f"{axis:.2f}", f"{span:.2f}"]
     return header, rows
+
+
+def views_table(record: Record) -> tuple[list[str], list[list[str]]]:
+    """A header, and a row for each view."""
+    parts = ("joint", *(["partial"] if record.partial else []), "individual", "residual")
+    header = ["view", "features", "signal rank", "individual rank", *(f"{part} variance" for part in parts)]
+    rows = [
+        [
+            view.name,
+            *(f"{count:,}" for count in (view.n_features, view.signal_rank, view.individual_rank)),
+            *(f"{view.variance.parts.get(part, 0):.1%}" for part in parts),
+            f"{view.noise_sd:.3g}",
+            "-" if view.signal_to_noise is None else f"{view.signal_to_noise:.3g}",
+        ]
+        for view in record.views
+    ]
+    return [*header, "noise sd", "SNR"], rows
 
 
 def reading_the_evidence(record: Record) -> list[str]:
@@ -54,14 +72,7 @@ def reading_the_evidence(record: Record) -> list[str]:
         values = ", ".join(f"{value:.2f}" for value in record.bootstrap.stability) if record.bootstrap else ""
         return [f"Stability of the components' span under resampling (1 is perfect): {values}."] if values else []
     sentences = ["Agreement is the correlation between the views' own scores in held-out samples."]
-    for one in record.components:
-        if one.largest_sample_share > _ONE_SAMPLE and record.n_samples >= _MANY_SAMPLES:
-            sentences.append(f"{one.component} is mostly one sample, {one.largest_sample!r}: check it.")
-        if one.technical:
-            measure = _TECHNICAL[one.technical]
-            sentences.append(
-                f"{one.component} may be technical: it is mostly each sample's {measure} in {one.technical_in}."
-            )
+    sentences += [sentence for one in record.components for sentence in cautions(record, one)]
     if record.bootstrap:
         pairs = zip(record.components, record.bootstrap.axis_stability, record.bootstrap.stability, strict=True)
         if turning := [one.component for one, axis, span in pairs if axis < _STABLE <= span]:
@@ -70,6 +81,14 @@ def reading_the_evidence(record: Record) -> list[str]:
                 "read them together with their neighbours, not one by one."
             )
     return sentences
+
+
+def cautions(record: Record, one: Component) -> Iterator[str]:
+    if one.largest_sample_share > _ONE_SAMPLE and record.n_samples >= _MANY_SAMPLES:
+        yield f"{one.component} is mostly one sample, {one.largest_sample!r}: check it."
+    if one.technical:
+        measure = _TECHNICAL[one.technical]
+        yield f"{one.component} may be technical: it is mostly each sample's {measure} in {one.technical_in}."
 
 
 def _what_was_tested(record: Record) -> str:
@@ -85,14 +104,14 @@ def _what_was_tested(record: Record) -> str:
         return f"{tested}, and no direction passed the joint rule."
     if p >= _OVERLAPPING:
         check = "" if record.shared_by_some else " If you expected more, check that the sample ids are right."
-        return f"{tested}, and not every view overlaps with the rest clearly beyond chance (p = {_p_value(p)}).{check}"
+        return f"{tested}, and not every view overlaps with the rest clearly beyond chance (p = {p_value(p)}).{check}"
     return (
-        f"{tested}. They overlap beyond chance (p = {_p_value(p)}), but no direction is shared closely enough, by "
+        f"{tested}. They overlap beyond chance (p = {p_value(p)}), but no direction is shared closely enough, by "
         "every view and by more than one sample. --r 1 would fit the closest."
     )
 
 
-def _p_value(p: float) -> str:
+def p_value(p: float) -> str:
     return f"{p:.2g}" if p >= 0.001 else f"{p:.0e}"
 
 

@@ -7,14 +7,15 @@ from typing import Any
 
 import anndata
 import numpy as np
-import orjson
 import pandas as pd
 from anndata.io import write_elem
 
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.covariates import Covariate
-from ajive_cli.model.result import Result, ViewResult
+from ajive_cli.model.result import Result
 from ajive_cli.output.csv_text import file_name
+from ajive_cli.output.denoised import as_matrix, denoised, features_with_values
+from ajive_cli.output.slots import about, for_view, own_loadings, own_scores, placed, shared_scores
 from ajive_cli.readers.labels import distinct
 from ajive_cli.storage import own_files
 from ajive_cli.version import __version__
@@ -26,16 +27,25 @@ _ENCODER = {"encoder": "ajive", "encoder-version": __version__}
 
 def write_h5ad(path: Path, result: Result, covariates: Sequence[Covariate]) -> None:
     """One AnnData: all the samples, and every view's features end to end."""
-    obsm, varm, views = _shared_scores(result), {"ajive": _all_joint_loadings(result)}, result.views.values()
-    owners = np.repeat(np.arange(len(views)), [len(view.features) for view in views])
+    obsm, varm, views = shared_scores(result), {"ajive": _all_joint_loadings(result)}, result.views.values()
+    owners, n = np.repeat(np.arange(len(views)), [len(view.features) for view in views]), len(result.samples)
+    masks = features_with_values(result)
+    has_values = np.concatenate([masks[view.name] for view in views])
+    values = np.full((n, has_values.sum()), np.nan, np.float32)
     for place, view in enumerate(views):
-        suffix = f"_{file_name(view.name)}"
-        obsm |= {key + suffix: _placed(a, view.rows, len(result.samples)) for key, a in _own_scores(view).items()}
+        obsm |= {key: placed(array, view.rows, n) for key, array in for_view(own_scores(view), view).items()}
         own = np.flatnonzero(owners == place)
-        varm |= {key + suffix: _placed(a, own, len(owners), 0) for key, a in _own_loadings(view).items()}
-    var = labelled_frame(_distinct_features(result), view=_categorical(owners, list(result.views)))
+        varm |= {key: placed(array, own, len(owners), 0) for key, array in for_view(own_loadings(view), view).items()}
+        columns = slice(*np.searchsorted(owners[has_values], [place, place + 1]))
+        values[view.rows, columns] = denoised(result, view.name, masks[view.name])
+    var = labelled_frame(_distinct_features(result), view=_categorical(owners, list(result.views)), in_X=has_values)
     data = anndata.AnnData(
-        obs=_samples(result.samples, covariates), var=var, obsm=obsm, varm=varm, uns={"ajive": _about(result)}
+        as_matrix(values, has_values),
+        _samples(result.samples, covariates),
+        var,
+        {"ajive": about(result)},
+        obsm=obsm,
+        varm=varm,
     )
     with own_files.new_hdf5(path) as file:
         write_elem(file, "/", data)
@@ -47,14 +57,15 @@ def write_h5mu(path: Path, result: Result, covariates: Sequence[Covariate]) -> N
     views = {file_name(name): view for name, view in result.views.items()}
     widths, obs = [len(view.features) for view in views.values()], _samples(result.samples, covariates)
     columns = dict(zip(views, np.split(np.arange(sum(widths)), np.cumsum(widths)[:-1]), strict=True))
+    shared, masks = shared_scores(result), features_with_values(result)
     elements = {
         "obs": obs,
         "var": labelled_frame([feature for view in views.values() for feature in view.features]),
-        "obsm": _shared_scores(result),
+        "obsm": shared,
         "varm": {"ajive": _all_joint_loadings(result)},
         "obsp": {},
         "varp": {},
-        "uns": {"ajive": _about(result)},
+        "uns": {"ajive": about(result)},
         "obsmap": {key: _numbering(view.rows, len(result.samples)) for key, view in views.items()},
         "varmap": {key: _numbering(own, sum(widths)) for key, own in columns.items()},
     }
@@ -65,10 +76,11 @@ def write_h5mu(path: Path, result: Result, covariates: Sequence[Covariate]) -> N
         file.create_group("mod").attrs["mod-order"] = list(views)
         for key, view in views.items():
             modality = anndata.AnnData(
+                as_matrix(denoised(result, view.name, masks[view.name]), masks[view.name]),
                 obs=obs.iloc[view.rows],
-                var=labelled_frame(view.features),
-                obsm={"X_ajive": result.joint_scores[view.rows], **_own_scores(view)},
-                varm={"ajive": view.joint_loadings, **_own_loadings(view)},
+                var=labelled_frame(view.features, in_X=masks[view.name]),
+                obsm={slot: scores[view.rows] for slot, scores in shared.items()} | own_scores(view),
+                varm={"ajive": view.joint_loadings, **own_loadings(view)},
             )
             write_elem(file, f"mod/{key}", modality)
     with path.open("r+b") as stream:
@@ -91,40 +103,6 @@ def _samples(samples: Sequence[str], covariates: Sequence[Covariate]) -> pd.Data
     return labelled_frame(samples, **dict(zip(names, columns, strict=True)))
 
 
-def _about(result: Result) -> dict[str, Any]:
-    diagnostics = result.diagnostics
-    numbers = ("signal_rank", "individual_rank", "noise_sd", "variance")
-    about = {
-        **{key: diagnostics[key] for key in ("ajive_version", "method", "joint_rank", "theta", "thresholds", "error")},
-        "joint_spectrum": np.array(result.record.joint_spectrum, dtype=float),
-        "views": {file_name(view["name"]): {key: view[key] for key in numbers} for view in diagnostics["views"]},
-        "diagnostics_json": orjson.dumps(diagnostics).decode(),
-    }
-    return _without_nulls(about)
-
-
-def _without_nulls(mapping: dict[str, Any]) -> dict[str, Any]:
-    """Older readers of AnnData have no encoding for None."""
-    present = {key: value for key, value in mapping.items() if value is not None}
-    return {key: _without_nulls(value) if isinstance(value, dict) else value for key, value in present.items()}
-
-
-def _shared_scores(result: Result) -> dict[str, Array]:
-    return _filled({"X_ajive_partial": result.partial_scores}) | {"X_ajive": result.joint_scores}
-
-
-def _own_scores(view: ViewResult) -> dict[str, Array]:
-    return _filled({"X_ajive_individual": view.individual_scores, "X_ajive_own_joint": view.own_joint_scores})
-
-
-def _own_loadings(view: ViewResult) -> dict[str, Array]:
-    return _filled({"ajive_individual": view.individual_loadings, "ajive_partial": view.partial_loadings})
-
-
-def _filled(arrays: dict[str, Array]) -> dict[str, Array]:
-    return {key: array for key, array in arrays.items() if array.shape[1]}
-
-
 def _all_joint_loadings(result: Result) -> Array:
     return np.vstack([view.joint_loadings for view in result.views.values()])
 
@@ -135,12 +113,6 @@ def _distinct_features(result: Result) -> list[str]:
     if len(set(names)) == len(names):
         return names
     return [f"{view.name}:{feature}" for view in result.views.values() for feature in view.features]
-
-
-def _placed(values: Array, rows: Array, count: int, blank: float = np.nan) -> Array:
-    whole = np.full((count, values.shape[1]), blank, dtype=float)
-    whole[rows] = values
-    return whole
 
 
 def _numbering(places: Array, count: int) -> Array:

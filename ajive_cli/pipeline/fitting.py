@@ -99,4 +99,5 @@ def _result(found: Findings, options: Options) -> Result:
         views={part.name: part for part in parts},
         principal_angles=angle_table(separation.signals, separation.joint),
         record=record_of(found, parts, options),
+        subjects=found.cohort.space.subjects,
     )

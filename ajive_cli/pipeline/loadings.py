@@ -71,6 +71,7 @@ def _view_result(view: Summarised, blocks: Sequence[Array], partial_columns: Arr
         covariates=stored(member.covariates)[1],
         covariate_offsets=_covariate_offsets(member.covariates, readout.offsets),
         left_out_shares=member.left_out_shares,
+        feature_norms=member.feature_norms,
         sample_weights=np.ones(summary.space.size) if summary.space.weights is None else summary.space.weights,
         recipe=member.recipe.stored(),
         **{name: array for name, array in robust.items() if array is not None},

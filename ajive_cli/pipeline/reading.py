@@ -40,7 +40,7 @@ def read_oriented(inputs: Any, options: ReadOptions, budget: Budget) -> list[Inp
         and all(view.shortened_by != pattern for view in views)
         and not any(map(re.compile(pattern).search, samples))
     ):
-        warnings.warn(f"--id-pattern {pattern} matches no sample id, so the ids were used whole.", Notice, stacklevel=2)
+        warnings.warn(f"The pattern {pattern} matches no sample id, so the ids were used whole.", Notice, stacklevel=2)
     return views
 
 

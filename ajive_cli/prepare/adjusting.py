@@ -14,7 +14,8 @@ from ajive_cli.options.groups import DesignOptions, for_each_view
 from ajive_cli.options.parsers import EVERY_VIEW
 from ajive_cli.prepare.prepared import Member, Prepared, Presummarised
 from ajive_cli.prepare.survey import survey
-from ajive_cli.samples.design import SampleTable, column_name
+from ajive_cli.samples.columns import column_name
+from ajive_cli.samples.design import SampleTable
 
 #: Where less of the variance is left, what the first pass measured has too few digits to subtract from.
 _LEAST_LEFT = 1e-3

@@ -142,7 +142,7 @@ def _zeros_stand_apart(raw: Matrix) -> bool:
     some = raw.glimpse()
     if (some.all() and not raw.layout.sparse) or ((some > 0) & (some < _LARGEST_TAME_VALUE)).any():
         return False
-    return bool(least_positive(raw).min() >= _LARGEST_TAME_VALUE)
+    return bool(least_positive(raw).min() >= _LARGEST_TAME_VALUE and _by_feature(raw)[0].any())
 
 
 def _abundance_decides(means: Array, deviations: Array) -> bool:

@@ -97,6 +97,11 @@ class Member:
         raise NotImplementedError
 
     @property
+    def feature_norms(self) -> Array:
+        """In the view's own units."""
+        return np.zeros(0)
+
+    @property
     def observed_by_sample(self) -> Array | None:
         """Each sample's share of cells that were not filled; None if that is all, or is unknown."""
         return None
@@ -156,6 +161,10 @@ class Prepared(Member):
         if self.repair is None:
             return None
         return self.observed - (0 if self.repair.outlier_shares is None else self.repair.outlier_shares)
+
+    @property
+    def feature_norms(self) -> Array:
+        return np.sqrt(self.squares) * self.unit
 
     @property
     def missing_cells(self) -> int:

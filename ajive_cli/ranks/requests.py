@@ -1,13 +1,13 @@
 """The ranks that the user gave, checked against each other and against the data. The rules choose the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ajive_cli.errors import DataError, UsageError
 from ajive_cli.model.record import Rank, RankReason
 from ajive_cli.model.summary import FilledAt, ViewSummary
 from ajive_cli.options.choices import RANK_RULES
-from ajive_cli.options.groups import RankOptions, flag_of
+from ajive_cli.options.groups import RankOptions, Ranks, flag_of, for_each_view
 from ajive_cli.ranks.signal.scree import Scree
 
 
@@ -83,7 +83,9 @@ def _request(name: str, signal: int | None, individual: int | None, joint: int |
     return Request(joint, signal, individual)
 
 
-def _one_each(ranks: Sequence[int | None] | None, names: Sequence[str], option: str) -> Sequence[int | None]:
+def _one_each(ranks: Ranks | None, names: Sequence[str], option: str) -> Sequence[int | None]:
+    if isinstance(ranks, Mapping):
+        return list(map(for_each_view(ranks, names, option).get, names))
     ranks = [None] if ranks is None else ranks
     if len(ranks) not in (1, len(names)):
         raise UsageError(

@@ -1,6 +1,5 @@
 """The reading options on a view whose reader did not apply them: any that is not a table."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,11 +10,9 @@ from ajive_cli.model.hints import NO_HINTS, Hints, numbers_among
 from ajive_cli.model.omissions import LeftOut, Omission
 from ajive_cli.model.view import Input, View
 from ajive_cli.readers.annotations import read_annotations
-from ajive_cli.readers.labels import chosen_columns, find_column, heads_labels
+from ajive_cli.readers.labels import chosen_columns, find_column, may_hold_ids
 from ajive_cli.readers.sources import with_gaps
 from ajive_cli.readers.views import with_features
-
-_MAY_HOLD_IDS = re.compile("sample|barcode|patient|subject|name", re.IGNORECASE)
 
 
 def with_hints(view: Input, hints: Hints) -> Input:
@@ -58,6 +55,6 @@ def _ids_in(view: View, column: str) -> list[str]:
 
 
 def _spare_ids(view: View) -> dict[str, Sequence[str]]:
-    table = read_annotations(view.own_obs, only=lambda name: heads_labels(name) or bool(_MAY_HOLD_IDS.search(name)))
+    table = read_annotations(view.own_obs, only=may_hold_ids)
     columns = {name: [cell for cell in cells if cell is not None] for name, cells in list(table.items())[1:]}
     return {name: ids for name, ids in columns.items() if len(set(ids)) == view.shape[0] and ids != view.samples}

@@ -34,16 +34,18 @@ def read_views(inputs: Any, *, memory: int, options: ReadOptions = _NO_OPTIONS) 
     for (name, item), alias in progress.counted(zip(items, aliases, strict=True), len(items)):
         hints = Hints.given_for(options, alias)
         if isinstance(item, Spec):
-            spec = replace(item, hints=hints if item.hints == NO_HINTS else item.hints, alias=alias)
+            spec = replace(
+                item, hints=hints if item.hints == NO_HINTS else item.hints, alias=alias, layers=options.layer
+            )
             name, default, found = name or item.name, item.stem, read_file(spec, memory)
             memory -= sum(view.source.layout.resident for view in found if isinstance(view, View))
         else:
             default = f"view{len(views) + 1}"
-            found = read_object(item, name or default, hints, memory)
+            found = read_object(item, name or default, hints, options.layer, memory)
         views += [replace(view, name=_name(name, view.name, default, len(found))) for view in found]
         origins += [(alias, item.hints if isinstance(item, Spec) else NO_HINTS)] * len(found)
     names = distinct([view.name for view in views], str.casefold)
-    for option in "columns", "id_column", "long", "missing":
+    for option in "layer", "columns", "id_column", "long", "missing":
         for_each_view(getattr(options, option), list(dict.fromkeys([*names, *aliases])), option)
     return [
         _finished(view, name, Hints.given_for(options, name, alias) if own == NO_HINTS else own)

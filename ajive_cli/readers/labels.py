@@ -62,6 +62,10 @@ def heads_labels(heading: str) -> bool:
     return bool(axis_named_by(heading) or _PLAIN_HEADING.fullmatch(bare(heading)) or ends_in_id)
 
 
+def may_hold_ids(heading: str) -> bool:
+    return heads_labels(heading) or bool(re.search("sample|barcode|patient|subject|name", heading, re.IGNORECASE))
+
+
 def find_column(headings: Sequence[str], name: str, flag: str, place: str) -> int:
     """Where the column of this name is, in its own case or else in another."""
     for spelt in headings, [heading.casefold() for heading in headings]:

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ajive_cli.errors import DataError, UsageError, paste
 from ajive_cli.model.hints import NO_HINTS, Hints
 from ajive_cli.options.groups import flag_of
+from ajive_cli.options.parsers import EVERY_VIEW
 
 STDIN = "-"
 _EXTENSIONS = re.compile(r"(\.[A-Za-z][A-Za-z0-9]{0,4})?(\.(gz|bz2|xz|zst))?$")
@@ -23,6 +24,8 @@ class Spec:
     hints: Hints = NO_HINTS
     #: The name that options know it by, where that is not its own or its file's.
     alias: str = ""
+    #: --layer, by the name of a view.
+    layers: Mapping[str, str] | None = None
 
     def option(self, name: str, value: object) -> str:
         """An option for this input alone, ready to paste."""
@@ -54,6 +57,10 @@ class Spec:
     def refuse_key(self) -> None:
         if self.key:
             raise DataError(f"{self.path} holds one table and no {self.key!r}. Remove '::{self.key}'.")
+
+
+def layer_for(layers: Mapping[str, str] | None, *names: str) -> str | None:
+    return next((layers[name] for name in (*names, EVERY_VIEW) if name in layers), None) if layers else None
 
 
 def option_for(view: str, name: str, value: object) -> str:

@@ -1,8 +1,6 @@
 """A table of sample annotations, lined up with a result's samples."""
 
-import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,8 +16,8 @@ from ajive_cli.readers import Spec
 from ajive_cli.readers.annotations import transposed
 from ajive_cli.readers.labels import heads_labels, numbered_from, picked
 from ajive_cli.readers.obs import Categories
+from ajive_cli.samples.columns import are_codes, covariate
 from ajive_cli.samples.ids import (
-    folded,
     loosened,
     match_ids,
     prefix_pattern,
@@ -32,13 +30,8 @@ from ajive_cli.samples.matching import Matching
 
 Columns = Mapping[str, Sequence[str | None]]
 
-#: Whole numbers with no more values than this are taken for codes of groups.
-_MOST_CODES = 6
 #: No table has a column each for more samples.
 _MOST_IN_COLUMNS = 20_000
-_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
-#: Clinical tables from TCGA write their gaps as [Not Available] and the like.
-_BRACKETED_GAP = re.compile(r"\[(Not [A-Z]\w+|Unknown|Discrepancy)\]")
 
 
 @dataclass(frozen=True)
@@ -65,11 +58,43 @@ class Roster:
 
 @dataclass(frozen=True)
 class Annotations:
-    covariates: Sequence[Covariate]
+    place: str
+    #: Every column, with a cell for each of the result's samples, and which of them held the ids.
+    cells: Columns
+    id_column: str | None
+    #: Each sample's row in the table, or −1.
+    rows: Array
     #: The result's samples that the table lacks.
     unmatched: Sequence[str]
     #: The table's ids that were matched to another spelling, and that spelling.
     respelt: Mapping[str, str]
+
+    def heading(self, name: str, flag: str) -> str:
+        """Of the column that an option names."""
+        if not (found := headings_named(self.cells, name)):
+            raise no_column(flag, self.place, name, list(self.cells))
+        return found[0]
+
+    def covariates(self, categorical: Collection[str] = ()) -> list[Covariate]:
+        """All the columns but that of the ids."""
+        groups = {self.heading(name, "--categorical") for name in categorical}
+        return [self.covariate(name, name in groups) for name in self.cells if name != self.id_column]
+
+    def covariate(self, heading: str, as_groups: bool = False) -> Covariate:
+        cells = self.cells[heading]
+        return covariate(heading, cells, False if as_groups or are_codes(heading, cells, or_balanced=True) else None)
+
+
+def headings_named(columns: Columns, name: str) -> list[str]:
+    """This very name; or else one that is it in another case, or those that have it after a modality's name."""
+    if name in columns:
+        return [name]
+    spelt = [heading for heading in columns if heading.casefold() == name.casefold()]
+    return spelt[:1] or [heading for heading in columns if heading.partition(":")[2] == name]
+
+
+def no_column(flag: str, place: str, name: str, known: Sequence[str]) -> DataError:
+    return DataError(f"{flag}: {place} has no column {name!r}. Its columns are {few(known, 12)}.")
 
 
 def place_of(table: Any) -> str:
@@ -98,8 +123,8 @@ def lined_up(roster: Roster, columns: Columns, place: str, id_pattern: str | Non
     """
     columns = facing(roster, columns, id_pattern)
     id_column, rows, spellings = matched_rows(roster, columns, place, id_pattern)
-    covariates = [covariate(name, cells_at(cells, rows)) for name, cells in columns.items() if name != id_column]
-    return Annotations(covariates, picked(roster.samples, np.flatnonzero(rows < 0)), spellings)
+    cells = {name: cells_at(own, rows) for name, own in columns.items()}
+    return Annotations(place, cells, id_column, rows, picked(roster.samples, np.flatnonzero(rows < 0)), spellings)
 
 
 def matched_rows(
@@ -118,7 +143,7 @@ def matched_rows(
 
 def cells_at(column: Sequence[str | None], rows: Array) -> list[str | None]:
     kind = Categories if isinstance(column, Categories) else list
-    return kind(None if row < 0 else column[row] for row in rows.tolist())
+    return kind(map([*column, None].__getitem__, rows.tolist()))
 
 
 def _id_candidates(columns: Columns) -> dict[str, list[str]]:
@@ -172,33 +197,3 @@ def _by_position(roster: Roster, ids: Sequence[str], place: str, numbers: bool) 
             f"{len(ids):,} rows ({few(ids)}). Give it those numbers for ids, or one row for each sample, in order."
         )
     return np.arange(len(ids))
-
-
-def covariate(name: str, cells: Sequence[str | None], numeric: bool | None = None) -> Covariate:
-    """Numbers or groups, as the cells suggest unless `numeric` says."""
-    levels = sorted(cell for cell in set(cells) if cell is not None and not _BRACKETED_GAP.fullmatch(cell))
-    numbers = {level: float(level) for level in levels if _NUMBER.fullmatch(level)}
-    words, distinct = [level for level in levels if level not in numbers], set(numbers.values())
-    measured = len(distinct) > _MOST_CODES or (len(distinct) > 2 and any(value % 1 for value in distinct))
-    if numeric is None:
-        numeric = measured and len(words) <= len(numbers) / 4 and not isinstance(cells, Categories)
-    if numeric:
-        return Covariate(name, np.array([numbers.get(cell or "", np.nan) for cell in cells]), None, words)
-    usual = _usual_spellings(levels, cells)
-    groups = sorted(set(usual.values()), key=lambda level: (numbers.get(level, np.inf), level))
-    places = {group: float(place) for place, group in enumerate(groups)}
-    values = np.array([places[usual[cell]] if cell in usual else np.nan for cell in cells])
-    return Covariate(name, values, groups, respelt={own: other for own, other in usual.items() if own != other})
-
-
-def spelling_keys(levels: Sequence[str]) -> list[str]:
-    return ["".join(key.split()) for key in folded(levels)]
-
-
-def _usual_spellings(levels: Sequence[str], cells: Sequence[str | None]) -> dict[str, str]:
-    """For each level, the commonest of those that differ from it only in case, spaces or Unicode form."""
-    keys, counts = spelling_keys(levels), Counter(cells)
-    commonest: dict[str, str] = {}
-    for key, level in sorted(zip(keys, levels, strict=True), key=lambda pair: -counts[pair[1]]):
-        commonest.setdefault(key, level)
-    return {level: commonest[key] for level, key in zip(levels, keys, strict=True)}

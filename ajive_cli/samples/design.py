@@ -1,8 +1,6 @@
 """The columns that `--adjust` and `--subject` name: found, lined up with the samples, and checked."""
 
-import re
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -15,14 +13,18 @@ from ajive_cli.model.view import Input, View
 from ajive_cli.readers import read_annotations
 from ajive_cli.readers.labels import picked
 from ajive_cli.readers.obs import Categories
-from ajive_cli.samples.annotations import Columns, Roster, cells_at, covariate, facing, matched_rows, place_of
-
-_DECLARED = {":groups": False, ":linear": True}
-#: Under these headings whole numbers are labels.
-_LABELS = re.compile(
-    r"(?<![a-z])(batch|plate|run|lane|pool|chip|slide|site|cent(er|re)|cage|litter|family|block|pair|group|cluster"
-    r"|subject|patient|participant|donor|individual|animal|mouse|id)(?![a-z])(?!.*(order|age|size|weight|time))"
+from ajive_cli.samples.annotations import (
+    Columns,
+    Roster,
+    cells_at,
+    facing,
+    headings_named,
+    matched_rows,
+    no_column,
+    place_of,
 )
+from ajive_cli.samples.columns import adjusted_for, column_name, covariate
+
 _FEWEST_SUBJECTS = 3
 
 
@@ -43,19 +45,20 @@ class SampleTable:
         """From the first table that has a value for the sample. A MuData's may be in each modality, as rna:batch."""
         if not self._sources:
             raise UsageError(f"{flag} needs the samples' column {name!r}: add --annotations TABLE.")
-        found = [cells_at(own, rows) for columns, rows in self._tables for own in _named(columns, name)]
+        found = [
+            cells_at(own, rows)
+            for columns, rows in self._tables
+            for own in map(columns.__getitem__, headings_named(columns, name))
+        ]
         if not found:
             known = [heading for columns, _ in self._tables for heading in columns]
-            raise DataError(f"{flag}: {self.place} has no column {name!r}. Its columns are {few(known, 12)}.")
+            raise no_column(flag, self.place, name, known)
         kind = Categories if isinstance(found[0], Categories) else list
         return kind(next((cell for cell in cells if cell is not None), None) for cells in zip(*found, strict=True))
 
     def adjusted_for(self, asked: str, subject: str | None) -> Covariate:
         """Over all the samples. Some may be unknown: see `complete`."""
-        name = column_name(asked)
-        cells = self.cells(name, "--adjust")
-        labels = name == subject or _are_codes(name, cells)
-        return covariate(name, cells, _DECLARED.get(asked.removeprefix(name), False if labels else None))
+        return adjusted_for(asked, self.cells(column_name(asked), "--adjust"), subject)
 
     def complete(self, one: Covariate, rows: Array | None, flag: str) -> Covariate:
         """For the samples at `rows`, each of which must have a value."""
@@ -83,26 +86,3 @@ class SampleTable:
     def _tables(self) -> list[tuple[Columns, Array]]:
         tables = ((facing(self._roster, read_annotations(source)), place_of(source)) for source in self._sources)
         return [(columns, matched_rows(self._roster, columns, place)[1]) for columns, place in tables]
-
-
-def column_name(asked: str) -> str:
-    return next((asked.removesuffix(suffix) for suffix in _DECLARED if asked.endswith(suffix)), asked)
-
-
-def _named(columns: Columns, name: str) -> list[Sequence[str | None]]:
-    """The column of this very name; or else those that have it in another case, or after a modality's name."""
-    if name in columns:
-        return [columns[name]]
-    spelt = [cells for heading, cells in columns.items() if heading.casefold() == name.casefold()]
-    return spelt[:1] or [cells for heading, cells in columns.items() if heading.partition(":")[2] == name]
-
-
-def _are_codes(name: str, cells: Sequence[str | None]) -> bool:
-    """Whether whole numbers are labels: by their heading, or since they count up from 0 or 1 and each is used again."""
-    with suppress(ValueError):
-        numbers, counts = np.unique([float(cell) for cell in cells if cell is not None], return_counts=True)
-        if len(numbers) and not (numbers % 1).any():
-            words = re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()
-            numbered = numbers[0] in (0, 1) and np.ptp(numbers) == len(numbers) - 1 and counts.min() > 1
-            return bool(_LABELS.search(words) or numbered)
-    return False

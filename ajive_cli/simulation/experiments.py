@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from ajive_cli.errors import UsageError
-from ajive_cli.output import csv_text, plotting
+from ajive_cli.output import csv_text
+from ajive_cli.output.figures import plotting
 from ajive_cli.simulation.paper import FIGURES, example_rows
 from ajive_cli.simulation.settings import Model
 from ajive_cli.simulation.sweeps import COLUMNS, Panel, run_panel
@@ -94,4 +95,4 @@ def _plot(curves: Sequence[Curve]) -> bytes:
                 plotting.logarithmic(axis, "x", min(own[0].values), max(own[0].values))
             axis.set(title=panel, xlabel=_AXIS_NAMES.get(own[0].parameter, own[0].parameter), ylabel="error")
             axis.legend()
-        return plotting.svg(figure)
+        return plotting.saved(figure)

@@ -42,6 +42,7 @@ _VIEW_ARRAYS = {
     "covariates": 2,
     "covariate_offsets": 2,
     "left_out_shares": 2,
+    "feature_norms": 2,
 }
 #: What the recipes' steps learnt lies under ``views`` too. These are there even if no step learnt them.
 _USUAL_RECIPE_ARRAYS = ("centre", "scale", "transform_weights")
@@ -59,6 +60,8 @@ def write_result(path: Path, result: Result, files: Sequence[str]) -> None:
         own_files.write_labels(file, "samples", result.samples)
         for name in _SHARED_ARRAYS:
             file[name] = getattr(result, name)
+        if result.subjects is not None:
+            file["subjects"] = result.subjects
         own_files.write_labels(file, "views/names", list(result.views))
         own_files.write_labels(file, "views/features/values", [label for view in views for label in view.features])
         file["views/features/shapes"] = np.array([[len(view.features)] for view in views])
@@ -106,6 +109,7 @@ def _read(file: h5py.File, version: int, diagnostics: Mapping[str, Any], recipes
         samples=own_files.read_labels(file, "samples"),
         views=views,
         record=from_json(Record, diagnostics),
+        subjects=file["subjects"][()] if "subjects" in file else None,
         **{name: file[name][()] for name in _SHARED_ARRAYS},
     )
 

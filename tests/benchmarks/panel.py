@@ -1,4 +1,4 @@
-"""The defaults on real cohorts, beside ridge regression: `python tests/benchmarks/panel.py`."""
+"""The defaults on real cohorts, beside ridge regression: `python tests/benchmarks/panel.py [STUDY...]`."""
 
 import sys
 import warnings
@@ -10,6 +10,7 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import cohorts
 import designs
+import followups
 from support import PLAIN, PUBLIC_DATA
 
 import ajive_cli
@@ -27,7 +28,7 @@ def prediction():
     sums = np.zeros(3)
     for name in cohorts.cohort_names():
         views, folds = cohorts.load(name)
-        ridge = cohorts.held_out_variance(views, [cohorts.by_ridge(views, folds != fold) for fold in np.unique(folds)])
+        ridge = cohorts.ridge_variance(views, folds)
         shares = [ridge, *(explained(views, cohorts.refits(views, folds, **options)) for options in ({}, PLAIN))]
         sums += shares
         invented = (cohorts.shuffled_ranks(views, SHUFFLES) > 0).mean()
@@ -51,12 +52,14 @@ def stability():
 
 
 def raw_counts():
-    print("\n| cells | joint rank | cell types right | unpaired and thinned: rank 0 |\n|---|---|---|---|")
+    print("\n| cells | joint rank | types right: joint scores | embedding | unpaired and thinned: rank 0 |")
+    print("|---|---|---|---|---|")
     for name in ("snare_cortex", "patchseq_m1", "cite_mosaic"):
         result = ajive_cli.fit(PUBLIC_DATA / "cells" / f"{name}.h5mu")
-        accuracy = designs.label_accuracy(result, designs.cells(name)[1].celltype)
+        types = designs.cells(name)[1].celltype
+        joint, whole = (designs.label_accuracy(scores, types) for scores in (result.scores(), result.embedding()))
         unpaired = "" if name == "patchseq_m1" else f"{(designs.unpaired_ranks(name, 20) == 0).mean():.0%}"
-        print(f"| {name} | {result.joint_rank} | {accuracy:.3f} | {unpaired} |", flush=True)
+        print(f"| {name} | {result.joint_rank} | {joint:.3f} | {whole:.3f} | {unpaired} |", flush=True)
     print("\n| infants, with one view's subjects shuffled | options | rank 0 |\n|---|---|---|")
     for in_order, options in product(
         (False, True), ({}, {"subject": "Subject"}, {"subject": "Subject", "adjust": "Age"})
@@ -67,8 +70,27 @@ def raw_counts():
         )
 
 
+def imputation():
+    print("\n| cohort | ridge | `impute` | its own estimate |\n|---|---|---|---|")
+    sums = np.zeros(3)
+    for name in cohorts.cohort_names():
+        views, folds = cohorts.load(name)
+        shares = [cohorts.ridge_variance(views, folds), *followups.imputed_variance(views, folds)]
+        sums += shares
+        print(f"| {name} |", " | ".join(map("{:.3f}".format, shares)), "|", flush=True)
+    print("| sum, as a share of ridge's | |", " | ".join(map("{:.1%}".format, sums[1:] / sums[0])), "|")
+
+
+def swaps():
+    print("\n| cohort | swapped pairs named | other pairs a run | pairs named as it is |\n|---|---|---|---|")
+    for name in cohorts.cohort_names():
+        named, others, before = followups.swaps_named(cohorts.load(name)[0], 24)
+        print(f"| {name} | {named:.0%} | {others:.2f} | {len(before)} |", flush=True)
+
+
+STUDIES = {run.__name__: run for run in (prediction, stability, raw_counts, imputation, swaps)}
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ajive_cli.Notice)
-    prediction()
-    stability()
-    raw_counts()
+    for study in sys.argv[1:] or STUDIES:
+        STUDIES[study]()

@@ -219,7 +219,7 @@ def test_new_samples_of_counts_must_be_counts(other_scale):
 @pytest.mark.parametrize(("name", "least"), [("snare_cortex", 0.8), ("patchseq_m1", 0.88), ("cite_mosaic", 0.97)])
 def test_real_cells_with_no_options(name, least):
     result = ajive_cli.fit(PUBLIC_DATA / "cells" / f"{name}.h5mu")
-    assert designs.label_accuracy(result, designs.cells(name)[1].celltype) >= least
+    assert designs.label_accuracy(result.scores(), designs.cells(name)[1].celltype) >= least
     if name == "cite_mosaic":
         assert (designs.unpaired_ranks(name, 10) == 0).mean() >= 0.9
 

@@ -214,7 +214,7 @@ def test_gct_and_geo_have_samples_in_columns(saved, text):
         ("id,µg\nx,1\n".encode("latin-1"), "not UTF-8"),
         ("id,a\nx,1\n".encode("utf-16"), "not UTF-8"),
         (bytes(4000), "not UTF-8"),
-        (gzip.compress(LIPID.to_csv().encode())[:-200], "cut short"),
+        (gzip.compress(LIPID.to_csv().encode(), mtime=0)[:-200], "cut short"),
         (GCT.rsplit("g2", 1)[0], "line 2.*2 features.*cut short"),
         (GCT.replace("2\t2", "9000000000\t2", 1), "past the limit"),
         (GEO, "cut short"),

@@ -9,7 +9,7 @@ import numpy as np
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.source import Array, InMemory
 from ajive_cli.model.view import View
-from ajive_cli.readers.spec import Spec
+from ajive_cli.readers.spec import Spec, layer_for
 from ajive_cli.readers.store import Store, attribute, is_array, is_known, texts
 from ajive_cli.readers.views import Labels, make_view
 
@@ -22,8 +22,13 @@ def recognises(store: Store) -> bool:
 
 
 def read(store: Store, spec: Spec) -> list[View]:
-    key = (spec.key or "X").strip("/")
-    return [read_matrix(store, spec, "", key)]
+    view = read_matrix(store, spec, "", (spec.key or default_key(spec, spec.alias)).strip("/"))
+    return [view if spec.key else replace(view, name="")]
+
+
+def default_key(spec: Spec, *names: str) -> str:
+    layer = layer_for(spec.layers, *names)
+    return "X" if layer in (None, "X") else f"layers/{layer}"
 
 
 def read_matrix(store: Store, spec: Spec, base: str, key: str) -> View:

@@ -1,5 +1,7 @@
 """MuData: a view for each modality."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ajive_cli.model.view import View
@@ -18,13 +20,22 @@ def read(store: Store, spec: Spec) -> list[View]:
     if not spec.key and names:
         if attribute(store.root, "axis") == "1":
             raise shared_features(spec.path)
-        bare = [name for name in names if "X" not in h5ad.matrix_keys(store, f"mod/{name}/")]
+        bare = [name for name in names if _is_bare(store, spec, name)]
         held = [name for name in names if name not in bare] or bare
-        return naming_bare([h5ad.read_matrix(store, spec, f"mod/{name}/", "X") for name in held], bare)
+        return naming_bare([_modality(store, spec, name) for name in held], bare)
     name, _, key = (spec.key or "").strip("/").removeprefix("mod/").partition("/")
     if name not in names:
         raise spec.choose(names, "modality")
-    return [h5ad.read_matrix(store, spec, f"mod/{name}/", key or "X")]
+    return [h5ad.read_matrix(store, spec, f"mod/{name}/", key) if key else _modality(store, spec, name)]
+
+
+def _modality(store: Store, spec: Spec, name: str) -> View:
+    key = h5ad.default_key(spec, name, spec.alias)
+    return replace(h5ad.read_matrix(store, replace(spec, key=None), f"mod/{name}/", key), name=name)
+
+
+def _is_bare(store: Store, spec: Spec, name: str) -> bool:
+    return {"X", h5ad.default_key(spec, name, spec.alias)}.isdisjoint(h5ad.matrix_keys(store, f"mod/{name}/"))
 
 
 def modalities(store: Store) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ajive_cli.model.view import View
 from ajive_cli.readers.labels import heads_labels
-from ajive_cli.readers.spec import Spec
+from ajive_cli.readers.spec import Spec, layer_for
 from ajive_cli.readers.store import Store
 from ajive_cli.readers.views import Labels, make_view
 
@@ -20,13 +20,13 @@ def recognises(store: Store) -> bool:
 
 def read(store: Store, spec: Spec) -> list[View]:
     keys = ["matrix", *(f"layers/{name}" for name in store.root.get("layers", ()))]
-    key = spec.key or "matrix"
+    key = spec.key or (f"layers/{layer}" if (layer := layer_for(spec.layers, spec.alias)) else "matrix")
     if key not in keys:
         raise spec.choose(keys)
     labels = _labels(store, "row_attrs", _GENE_NAMES), cell_ids(store)
-    name = key.partition("/")[2]
+    name, own_key = (spec.key or "").partition("/")[2], None if key == "matrix" else key
     source = store.matrix(key)
-    view = make_view(source, *labels, format="loom", samples_in="columns", path=spec.path, key=spec.key, name=name)
+    view = make_view(source, *labels, format="loom", samples_in="columns", path=spec.path, key=own_key, name=name)
     return [replace(view, obs=spec.path, own_obs=Spec(None, spec.path))]
 
 
