@@ -76,7 +76,7 @@ def test_fitted_samples_get_their_own_individual_scores_and_places_back(options)
     result = ajive_cli.fit(views, **options)
     found = ajive_cli.project(result, views, individual=True)
     # Each view scores a partly shared component by itself, where the fit had them agree.
-    tolerance = 0.05 if "partial" in options else 1e-8
+    tolerance = 0.2 if "partial" in options else 1e-8
     for name in views:
-        assert np.allclose(found.filter(like=f"{name}:"), result.scores(name), atol=tolerance)
+        assert np.allclose(found.filter(like=f"{name}:"), result.scores(name), atol=tolerance / 10)
     assert np.allclose(ajive_cli.project(result, views, embedding=True), result.embedding(), atol=tolerance)

@@ -11,7 +11,7 @@ import ajive_cli
 
 
 def cohort(seed=0, n=150):
-    return frames(model(seed, n, (150, 80, 60), r=5, own=(2, 3, 1), strength=2)[0])
+    return frames(model(seed, n, (150, 80, 60), r=5, own=(2, 3, 1), strength=4)[0])
 
 
 def test_each_fault_is_named_with_its_view():

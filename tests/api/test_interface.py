@@ -23,7 +23,7 @@ from ajive_cli.cli import application
 COMMANDS = typer.main.get_command(application()).commands
 PUBLIC = reference.public_objects()
 #: What only a terminal needs; and where Python gets a DataFrame, what writes the table.
-FOR_TERMINALS = {"debug", "quiet", "as_json", "shared_ids"}
+FOR_TERMINALS = {"debug", "quiet", "json", "shared_ids"}
 TABLES = {"associate", "features", "enrich", "qc", "project", "impute"}
 
 

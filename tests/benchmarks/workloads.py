@@ -74,6 +74,20 @@ def bulk(folder, damage=None):
     return dense(folder, 616, (16_615, 24_174, 187, 18_256), 3, (20, 16, 15, 27), damage=damage)
 
 
+def real_spectrum(folder, n=616, widths=(16_615, 24_174, 187, 18_256), count=200):
+    """No gap: strengths fall as i^−0.6, each component is less shared than the last, and features differ in scale."""
+    rng, files = np.random.default_rng(0), [folder / f"v{index}.h5" for index in range(len(widths))]
+    if not files[-1].exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        common, places = rng.standard_normal((n, count)), np.arange(1, count + 1)
+        shared = 1 / (1 + places / 15)
+        for path, d in zip(files, widths, strict=True):
+            scores = np.sqrt(shared) * common + np.sqrt(1 - shared) * rng.standard_normal((n, count))
+            view = scores * 0.6 * places**-0.6 @ rng.standard_normal((count, d)) + rng.standard_normal((n, d))
+            write_labelled(path, view * rng.lognormal(0, 0.5, d))
+    return Workload(files)
+
+
 def wide(folder):
     return dense(folder, 500, (400_000, 20_000, 1_000), 3, (10, 10, 8), np.float32)
 
@@ -107,10 +121,34 @@ def molecules(rng, scores, loadings, density):
     )
 
 
-def cells(folder, n, genes=20_000, density=0.03, counted=False):
-    """A sparse h5ad of float32, and 200 dense proteins."""
+def write_cells(path, values):
     import anndata
     import pandas as pd
+
+    kinds = zip(("sample", "gene"), values.shape, strict=True)
+    labels = [pd.DataFrame(index=[f"{kind}{number}" for number in range(count)]) for kind, count in kinds]
+    anndata.AnnData(values, *labels).write_h5ad(path)
+
+
+def fading_cells(folder, n=48_000, genes=21_000, proteins=180, count=30):
+    """log1p of Poisson counts at 5% density, from factors whose strengths fall as i^−½. The proteins have every third."""
+    from scipy import sparse
+
+    rng, files = np.random.default_rng(0), [folder / "rna.h5ad", folder / "protein.h5"]
+    if not files[-1].exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        scores = rng.standard_normal((n, count)) * 0.5 * np.arange(1, count + 1) ** -0.5
+        loadings, levels = rng.standard_normal((count, genes), np.float32), rng.normal(-4.2, 1.3, genes).astype("f4")
+        rates = (np.exp(block @ loadings + levels) for block in np.array_split(scores.astype("f4"), n // 1000))
+        write_cells(files[0], sparse.vstack([sparse.csr_array(rng.poisson(block)).astype("f4").log1p() for block in rates]))
+        own = np.hstack([scores[:, ::3], 0.2 * rng.standard_normal((n, 5))])
+        signal = own @ rng.standard_normal((own.shape[1], proteins))
+        write_labelled(files[1], (signal + rng.standard_normal((n, proteins)) * rng.lognormal(0, 0.2, proteins)).astype("f4"))
+    return Workload(files, 10, (30, 15))
+
+
+def cells(folder, n, genes=20_000, density=0.03, counted=False):
+    """A sparse h5ad of float32, and 200 dense proteins."""
     from scipy import sparse
 
     rng, files, ranks = np.random.default_rng(0), [folder / "rna.h5ad", folder / "protein.h5"], (15, 10)
@@ -120,9 +158,6 @@ def cells(folder, n, genes=20_000, density=0.03, counted=False):
         loadings, parts = rng.standard_normal((genes, 15)) * np.linspace(0.5, 0.2, 15), []
         for block in np.array_split(rna, n // 2000):
             parts.append((molecules if counted else logged_values)(rng, block, loadings, density).astype(np.float32))
-        labels = [
-            pd.DataFrame(index=[f"{kind}{i}" for i in range(count)]) for kind, count in (("sample", n), ("gene", genes))
-        ]
-        anndata.AnnData(sparse.vstack(parts), *labels).write_h5ad(files[0])
+        write_cells(files[0], sparse.vstack(parts))
         write_labelled(files[1], dense_view(rng, protein, 200, np.float32))
     return Workload(files, 5, ranks)

@@ -115,7 +115,7 @@ def test_other_mistakes(mice):
     assert "ajive simulate" in refusal("fit", *MICE, "--truth", mice / "result.h5")
     assert "ajive fit" in refusal("report", NUTRIMOUSE)
     assert "Traceback" in subprocess.run([*AJIVE, "fit", "x", "y", "--debug"], capture_output=True, text=True).stderr
-    with pytest.raises(ajive_cli.UsageError, match="'rank'"):
+    with pytest.raises(TypeError, match="'rank'"):
         ajive_cli.fit(MICE, rank=2)
 
 

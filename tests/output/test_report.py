@@ -109,8 +109,9 @@ def test_labels_stay_text():
     assert "[red]é " in ajive("fit", f"[red]é={MICE[0]}", MICE[1]).stdout
 
 
-def test_figures_for_print_are_the_same_on_every_run_and_spare_other_files(mice):
-    arguments = "report", mice, "-o", "page.html", "--figures", "figures", "--figure-format", "pdf", "--force"
+def test_figures_for_print_are_the_same_on_every_run_and_spare_other_files():
+    ajive_cli.fit(MICE, r=1, signal_ranks=1, out="out")
+    arguments = "report", "out", "-o", "page.html", "--figures", "figures", "--figure-format", "pdf", "--force"
     ajive(*arguments)
     first = contents("figures")
     assert all(file.startswith(b"%PDF") for file in first.values()) and Path("joint1_heatmap.pdf") in first

@@ -17,7 +17,7 @@ from ajive_cli.model.formulas import escaped, unescaped
 
 def methods(views, **options):
     page = ajive_cli.report(ajive_cli.fit(views, **options), out="page.html", force=True).read_text(encoding="utf-8")
-    return html.unescape(re.search(r"<h2>Methods</h2>\s*<p>(.*?)</p>", page)[1])
+    return html.unescape(re.search(r">Methods</h2>\s*<p>(.*?)</p>", page)[1])
 
 
 @pytest.mark.parametrize(

@@ -175,5 +175,5 @@ def test_all_samples_without_centring():
 def test_a_method_that_needs_whole_views_refuses_a_wild_sample_by_name(method):
     views = model(5)[0]
     views[1][60] = 100 * np.random.default_rng(0).standard_normal(80)
-    with pytest.raises(ajive_cli.UsageError, match="only --method ajive or refined"):
+    with pytest.raises(ajive_cli.UsageError, match="only method='ajive' or refined"):
         ajive_cli.fit(views, robust=True, method=method, r=2)

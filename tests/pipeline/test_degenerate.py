@@ -61,11 +61,11 @@ def is_right_to_refuse(message, views, options):
         "is more than this view allows": asked > min(ranks),
         "does not fit joint rank": options.get("signal_ranks", 9) < options.get("r", 0),
         "cannot be combined": not basis_method and ("partial" in options or "samples" in options),
-        "only --method ajive or refined": not basis_method and "robust" in options,
+        "only method='ajive' or refined": not basis_method and "robust" in options,
         "no feature varies": any((table.nunique() <= 1).all() for table in tables),
         "a fit needs at least 3": fewest < 3,
         "--bootstrap: ": "bootstrap" in options and fewest <= 12,
-        "--robust would distrust": "robust" in options and (fewest <= 8 or any(map(is_noiseless, views))),
+        "would distrust": "robust" in options and (fewest <= 8 or any(map(is_noiseless, views))),
         "overlap too little": "samples" in options and fewest <= 12,
     }
     return any(words in message and holds for words, holds in faults.items())

@@ -151,7 +151,7 @@ def test_logit_and_log_undo_their_inverses(full_scale):
     result = ajive_cli.fit(given, transform={"view1": "logit", "view2": "log"}, **RANKS)
     assert distance_from_direct(result, views) < 1e-8
     assert np.allclose(ajive_cli.project(result, [view[:2] for view in given]), result.joint_scores[:2])
-    with pytest.raises(ajive_cli.DataError, match="logit is for proportions"):
+    with pytest.raises(ajive_cli.DataError, match="is for proportions"):
         ajive_cli.fit([given[0] * 200, given[1]], transform="logit")
 
 

@@ -39,8 +39,8 @@ _STYLE: dict[Any, Any] = {
 }
 #: matplotlib's settings are global, so threads that changed them in turn would restore each other's.
 _STYLE_LOCK = threading.RLock()
-#: Other SVG from matplotlib has metadata where ours has its first definitions, and other colours.
-SVG_MARK = text_mark(rf"<\?xml[^>]*>\s*<!DOCTYPE svg[^>]*>\s*<svg [^>]*>\s*<defs>.*{_AXIS_COLOUR}")
+#: Other SVG from matplotlib has metadata where ours has its first definitions. Those of 0.1.0 have no id of ajive's.
+SVG_MARK = text_mark(rf"<\?xml[^>]*>\s*<!DOCTYPE svg[^>]*>\s*<svg [^>]*>\s*<defs>.*(<g id=.ajive.>|{_AXIS_COLOUR})")
 
 
 def _is_own_pdf(path: Path) -> bool:
@@ -73,7 +73,7 @@ def figure(count: int, columns: int, size: tuple[float, float]) -> Iterator[tupl
     columns = min(columns, count)
     rows = -(-count // columns)
     with styled():
-        whole = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+        whole = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained", gid="ajive")
         yield whole, [whole.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
