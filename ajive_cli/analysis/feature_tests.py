@@ -4,7 +4,7 @@ Scores are made from the features, so a feature tested against them is partly te
 Here each tenth of a view's features is tested against the scores of a fit that left that tenth out.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,11 +12,11 @@ import numpy as np
 from scipy.special import stdtr
 
 from ajive_cli.analysis.multiple_testing import false_discovery_rates
-from ajive_cli.errors import DataError
-from ajive_cli.linalg.decompose import Decomposition, nonzero, refine
-from ajive_cli.linalg.dense import EPSILON
-from ajive_cli.linalg.krylov import lanczos
-from ajive_cli.linalg.matrix import FEATURES, total
+from ajive_cli.errors import DataError, few
+from ajive_cli.linalg.decompose import Decomposition, is_direct, nonzero, refine
+from ajive_cli.linalg.dense import EPSILON, gram_spectrum, orthonormal, suits_single
+from ajive_cli.linalg.krylov import SPARE, lanczos
+from ajive_cli.linalg.matrix import FEATURES, Matrix, total
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Tile
 from ajive_cli.model.result import Result, ViewResult
@@ -31,6 +31,8 @@ from ajive_cli.runtime import progress, workers
 from ajive_cli.subspace.signals import Signals
 
 FOLDS = 10
+#: Beyond so many views, several lose a tenth in the same fit, or the time would grow with the square of their number.
+_GROUPS = 8
 #: The left-out fits start from the real one, and must only forget it to well within their noise.
 _TOLERANCE = 1e-4
 #: Up to here, the Gram matrices of all the folds are made in one pass.
@@ -46,22 +48,43 @@ class FeatureTests:
     q: Array
 
 
-def feature_tests(result: Result, views: Sequence[Member]) -> Iterator[FeatureTests]:
-    summaries = [_stored_summary(result, view) for view in result.views.values()]
-    for index, (part, view) in enumerate(zip(result.views.values(), views, strict=True)):
-        if isinstance(view, Prepared) and part.components:
-            progress.begin(f"Testing the features of {part.name}")
-            view = _whitened(view, summaries[index].space)
-            # By name, so that the order of the file's features does not matter.
-            folds = np.empty(len(part.features), dtype=int)
-            folds[sorted(range(len(folds)), key=part.features.__getitem__)] = np.arange(len(folds)) % FOLDS
-            refit = partial(_left_out_scores, result, summaries, index)
-            p = _p_values(view, folds, list(map(refit, _without_each_fold(view, part, folds))), summaries[index])
-            p = np.pad(p, ((0, 0), (0, len(part.components) - p.shape[1])), constant_values=np.nan)
-            yield FeatureTests(part, p, np.column_stack([false_discovery_rates(column) for column in p.T]))
+def bytes_held(result: Result) -> float:
+    """Beyond a fit's: SciPy, the tables, and the left-out fits of one group of views."""
+    parts = list(result.views.values())
+    refits = FOLDS * 3 * max(part.signal_basis.size for part in parts) * -(-len(parts) // _GROUPS)
+    return 25e6 + 8 * (3 * sum(part.loadings.size for part in parts) + refits)
 
 
-def _whitened(view: Prepared, space: SampleSpace) -> Prepared:
+def feature_tests(result: Result, views: Sequence[Member]) -> list[FeatureTests]:
+    parts, found = list(result.views.values()), {}
+    summaries = [_stored_summary(result, part) for part in parts]
+    tested = [index for index, view in enumerate(views) if isinstance(view, Prepared) and parts[index].components]
+    for group in filter(None, (tested[start::_GROUPS] for start in range(_GROUPS))):
+        progress.begin(f"Testing the features of {few([parts[index].name for index in group])}")
+        data = {index: _whitened(views[index], summaries[index].space) for index in group}
+        folds = {index: _folds(parts[index].features) for index in group}
+        rests = {index: _without_each_fold(data[index], parts[index], folds[index]) for index in group}
+        refits = [
+            _left_out_scores(result, summaries, {index: own[fold] for index, own in rests.items() if fold < len(own)})
+            for fold in range(max(map(len, rests.values())))
+        ]
+        for index in group:
+            scores = [refit[index] for refit in refits if index in refit]
+            p = _p_values(data.pop(index), folds[index], scores, summaries[index])
+            p = np.pad(p, ((0, 0), (0, len(parts[index].components) - p.shape[1])), constant_values=np.nan)
+            found[index] = FeatureTests(parts[index], p, np.column_stack([false_discovery_rates(own) for own in p.T]))
+    return [found[index] for index in tested]
+
+
+def _folds(features: Sequence[str]) -> Array:
+    """By name, so that the order of the file's features does not matter."""
+    folds = np.empty(len(features), dtype=int)
+    folds[sorted(range(len(folds)), key=features.__getitem__)] = np.arange(len(folds)) % FOLDS
+    return folds
+
+
+def _whitened(view: Member, space: SampleSpace) -> Prepared:
+    assert isinstance(view, Prepared)
     if space.weights is None:
         return view
     matrix = space.whitened_matrix(view.matrix)
@@ -82,17 +105,35 @@ def _without_each_fold(view: Prepared, part: ViewResult, folds: Array) -> list[D
     # Each thread holds the Gram matrices of all the folds, and so do the sum and the results that wait for it.
     held = 8 * count * n * n * (workers.current().threads + 3)
     if not gram_in_survey(matrix) or held > min(matrix.allowance.spare, _MOST_BYTES_AT_ONCE):
-        matrix = matrix.cached()
+        if is_direct(matrix) and matrix.short_axis == FEATURES:
+            return _from_feature_gram(matrix, rank, folds)
+        matrix = (
+            matrix.in_single_precision() if view.is_near_zero and suits_single(part.spectrum[:rank]) else matrix
+        ).cached()
         rests = (matrix.with_columns(np.flatnonzero(folds != fold)) for fold in range(count))
         return [refine(rest, start, _TOLERANCE) for rest in rests]
     grams = total(matrix.map(partial(_fold_grams, folds, count), FEATURES, dense=True))
     whole = grams.sum(axis=0)
+    solved = workers.current().map(lambda gram: _leading(whole - gram, start, rank, (n, d)), list(grams))
+    return [Decomposition(*one) for one in solved]
 
-    def solve(gram: Array) -> Decomposition:
-        basis, values = lanczos((whole - gram).__matmul__, n, lambda _: min(rank, n - 1), start, _TOLERANCE)
-        return Decomposition(basis, nonzero(values, (n, d), values[0] * np.sqrt(n * EPSILON)))
 
-    return list(workers.current().map(solve, list(grams)))
+def _from_feature_gram(matrix: Matrix, rank: int, folds: Array) -> list[Decomposition]:
+    """Of a tall view. Leaving features out takes their rows and columns from its one Gram matrix."""
+    gram, found = matrix.gram(FEATURES), []
+    start = gram_spectrum(gram)[0][:, : rank + SPARE]
+    for fold in range(int(folds.max()) + 1):
+        kept = np.flatnonzero(folds != fold)
+        vectors, values = _leading(gram[np.ix_(kept, kept)], start[kept, : len(kept)], rank, matrix.shape)
+        loadings = np.zeros((len(folds), min(rank, len(values))))
+        loadings[kept] = vectors[:, : loadings.shape[1]]
+        found.append(Decomposition(orthonormal(matrix.times(loadings)), values))
+    return found
+
+
+def _leading(gram: Array, start: Array, rank: int, shape: tuple[int, int]) -> tuple[Array, Array]:
+    vectors, values = lanczos(gram.__matmul__, len(gram), lambda _: min(rank, len(gram) - 1), start, _TOLERANCE)
+    return vectors, nonzero(values, shape, values[0] * np.sqrt(len(gram) * EPSILON))
 
 
 def _fold_grams(folds: Array, count: int, tile: Tile) -> Array:
@@ -104,28 +145,35 @@ def _fold_grams(folds: Array, count: int, tile: Tile) -> Array:
     return grams
 
 
-def _left_out_scores(result: Result, summaries: Sequence[ViewSummary], index: int, found: Decomposition) -> Array:
-    """The view's scores from a fit in which `found` stands for it, turned to face the real ones."""
+def _left_out_scores(
+    result: Result, summaries: Sequence[ViewSummary], rests: Mapping[int, Decomposition]
+) -> dict[int, Array]:
+    """Some views' scores from a fit in which `rests` stand for them, turned to face the real ones."""
     parts, blueprint = list(result.views.values()), Blueprint.of(result.record)
-    summaries, ranks, name = (list(summaries), [part.signal_basis.shape[1] for part in parts], parts[index].name)
-    widths, whole = block_widths(result, name), summaries[index]
-    count = min(found.basis.shape[1], len(found.spectrum), ranks[index])
-    if count:
-        spectrum = np.concatenate([found.spectrum[:count] / found.spectrum[0], whole.spectrum[count:]])
-        summaries[index] = replace(whole, basis=found.basis[:, :count], spectrum=np.minimum.accumulate(spectrum))
-    if count < ranks[index]:
-        # The view has as many components as features: its own ones are the features, and cannot be tested.
-        ranks[index] = count
-        widths[-1] = 0
-    individual_ranks = blueprint.individual_ranks * ((np.arange(len(parts)) == index) | (blueprint.method == "jive"))
-    individual_ranks[index] = widths[-1]
+    summaries, ranks = list(summaries), [part.signal_basis.shape[1] for part in parts]
+    individual_ranks = blueprint.individual_ranks * (blueprint.method == "jive")
+    widths = {index: block_widths(result, parts[index].name) for index in rests}
+    for index, rest in rests.items():
+        count, whole = min(rest.basis.shape[1], len(rest.spectrum), ranks[index]), summaries[index]
+        if count:
+            spectrum = np.concatenate([rest.spectrum[:count] / rest.spectrum[0], whole.spectrum[count:]])
+            summaries[index] = replace(whole, basis=rest.basis[:, :count], spectrum=np.minimum.accumulate(spectrum))
+        if count < ranks[index]:
+            # The view has as many components as features: its own ones are the features, and cannot be tested.
+            ranks[index], widths[index][-1] = count, 0
+        individual_ranks[index] = widths[index][-1]
     signals = Signals.of(summaries, ranks, result.space)
     if signals.with_signal().n_views < 2:
         blueprint = replace(blueprint, method="ajive")
-    blocks = repeat(signals, replace(blueprint, individual_ranks=individual_ranks)).blocks(index)
-    if [block.shape[1] for block in blocks] != widths:
-        raise DataError(f"View {name!r} has too few features to leave any out and still find its shared components.")
-    return aligned_blocks(blocks, result.scores_of(name)[:, : sum(widths)], widths)
+    separation, scores = repeat(signals, replace(blueprint, individual_ranks=individual_ranks)), {}
+    for index, own in widths.items():
+        blocks, name = separation.blocks(index), parts[index].name
+        if [block.shape[1] for block in blocks] != own:
+            raise DataError(
+                f"View {name!r} has too few features to leave any out and still find its shared components."
+            )
+        scores[index] = aligned_blocks(blocks, result.scores_of(name)[:, : sum(own)], own)
+    return scores
 
 
 def _p_values(view: Prepared, folds: Array, scores: Sequence[Array], summary: ViewSummary) -> Array:

@@ -179,7 +179,7 @@ def _through_gaps(
     shrinkage = signal_share((strengths / part.spectrum[0]) ** 2, (noise / part.spectrum[0]) ** 2 * len(part.rows))
     seen, unseen = directions[fitted], directions[absent]
     limits = part.outlier_limits[fitted] / part.scale[fitted] if len(part.outlier_limits) else None
-    matrix, fit = (matrix.filled() if gappy else matrix).cached(), np.zeros((matrix.shape[0], len(strengths)))
+    matrix, fit = (matrix if limits is None else matrix.filled()).cached(), np.zeros((matrix.shape[0], len(strengths)))
     vectors, product = np.hstack([seen, onto[fitted]]), None
     for sweep in range(_FILL_SWEEPS):
         # The first fit knows nothing of the sample, so the limits start infinite and close in.

@@ -191,13 +191,14 @@ def association_table(scored: Result | tuple[Roster, list[Block]], table: Any, g
 
 def feature_tables(result: Result, views: Any, given: dict[str, Any]) -> Iterator[csv_text.Table]:
     """A table for each view and component. All the testing is done before the first is given."""
-    from ajive_cli.analysis.feature_tests import feature_tests
+    from ajive_cli.analysis.feature_tests import bytes_held, feature_tests
 
     if result.record.method == "oracle":
         raise UsageError("Features cannot be tested on a fit by --method oracle, which rests on the truth.")
     views_with_data(result)
     with running(Resources.taken_from(given)) as budget:
-        tests = list(feature_tests(result, reopened(result, views, budget, repair=True)))
+        budget.set_aside(bytes_held(result))
+        tests = feature_tests(result, reopened(result, views, budget, repair=True))
     return (
         dict(zip(FEATURES, (test.view.name, test.view.features, name, *numbers), strict=True))
         for test in tests

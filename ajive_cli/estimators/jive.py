@@ -5,38 +5,63 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ajive_cli.estimators.least_squares import individual_step, shared_product, unit_norms
+from ajive_cli.estimators import coordinates
+from ajive_cli.estimators.least_squares import Product, individual_step, shared_product, tolerance_for, unit_norms
 from ajive_cli.estimators.problem import Estimate, Problem
 from ajive_cli.linalg.dense import orthonormal, outside, rotated_to
+from ajive_cli.linalg.krylov import EXACT
 from ajive_cli.linalg.source import Array
 from ajive_cli.subspace.signals import Stack
 
-_MOST_STEPS = 5000
-_TOLERANCE = 1e-10
+#: The second where each step passes over the data.
+_MOST_STEPS, _MOST_PASSING_STEPS = 5000, 500
 _STEPS_MIXED, _CELLS_MIXED = 8, 4_000_000
 
 
 def estimate(problem: Problem) -> Estimate:
-    """Each half-step is one round of subspace iteration, which lowers the same objective and has the same limit."""
     signals, weights, scores = problem.signals, unit_norms(problem.signals), problem.ajive_scores
     parts = individual_step(signals, scores, problem.individual_ranks)
     ranks = problem.individual_ranks.copy()
     for stack, part in zip(signals, parts, strict=True):
         ranks[stack.views] = part.ranks
-    own, change, mixer = [part.scores for part in parts], np.inf, _Anderson()
-    for _ in range(_MOST_STEPS):
-        moved = rotated_to(orthonormal(shared_product(signals, weights, own, scores)), scores)
-        moved_own = [_own_step(stack, basis, moved) for stack, basis in zip(signals, own, strict=True)]
-        change = float(np.linalg.norm(moved - scores))
-        if change < _TOLERANCE:
-            break
-        scores, *own = map(_tidied, mixer.next([scores, *own], [moved, *moved_own]))
-    scores = scores @ np.linalg.eigh(scores.T @ shared_product(signals, weights, own, scores))[1][:, ::-1]
+    state, products = [scores, *(part.scores for part in parts)], [stack.gram_times for stack in signals]
+    if coordinates.suits(signals):
+        frame = coordinates.Coordinates(signals)
+        state, converged = _settled(frame.products, weights, list(map(frame.of, state)), EXACT, _MOST_STEPS)
+        state = [_tidied(frame.over_samples(part)) for part in state]
+    else:
+        most = _MOST_PASSING_STEPS if any(stack.matrix for stack in signals) else _MOST_STEPS
+        state, converged = _settled(products, weights, state, max(tolerance_for(signals) / 10, EXACT), most)
+    scores, *own = state
+    scores = scores @ np.linalg.eigh(scores.T @ shared_product(products, weights, own, scores))[1][:, ::-1]
     readout: Sequence[Array] = [
         weight[:, None, None] * _readout(stack, basis, scores)
         for stack, weight, basis in zip(signals, weights, own, strict=True)
     ]
-    return Estimate(scores, readout, individual_ranks=ranks, converged=change < _TOLERANCE)
+    return Estimate(scores, readout, individual_ranks=ranks, converged=converged)
+
+
+def history_bytes(cells: int) -> int:
+    """What the iteration holds at most, for scores of so many cells in all."""
+    return 8 * 5 * max(cells, min(_STEPS_MIXED * cells, _CELLS_MIXED))
+
+
+def _settled(
+    products: Sequence[Product], weights: Sequence[Array], state: list[Array], tolerance: float, most: int
+) -> tuple[list[Array], bool]:
+    """The joint scores, then each stack's own; and whether they stopped moving.
+
+    Each half-step is one round of subspace iteration, which lowers the same objective and has the same limit.
+    """
+    mixer = _Anderson()
+    for _ in range(most):
+        scores, *own = state
+        moved = rotated_to(orthonormal(shared_product(products, weights, own, scores)), scores)
+        if np.linalg.norm(moved - scores) < tolerance:
+            return state, True
+        moved_own = [_own_step(product, basis, moved) for product, basis in zip(products, own, strict=True)]
+        state = list(map(_tidied, mixer.next(state, [moved, *moved_own])))
+    return state, False
 
 
 class _Anderson:
@@ -60,12 +85,12 @@ class _Anderson:
         return [piece.reshape(part.shape) for piece, part in zip(pieces, outcome, strict=True)]
 
 
-def _own_step(stack: Stack, own: Array, scores: Array) -> Array:
+def _own_step(gram_times: Product, own: Array, scores: Array) -> Array:
     """Turned to face the last step's, so that successive steps can be mixed."""
     if own.shape[2] == 0:
         return own
     used = own.any(axis=1, keepdims=True)
-    return rotated_to(orthonormal(outside(stack.gram_times(outside(own, scores)), scores)) * used, own) * used
+    return rotated_to(orthonormal(outside(gram_times(outside(own, scores)), scores)) * used, own) * used
 
 
 def _tidied(basis: Array) -> Array:

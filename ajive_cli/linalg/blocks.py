@@ -11,12 +11,17 @@ from ajive_cli.linalg.source import Array, InMemory, Layout, Source
 from ajive_cli.linalg.tile import Step, Tile
 
 R = TypeVar("R")
+#: The edges of a block's window.
+_Key = tuple[int, ...]
 
 #: Stored values in a block: few enough to stay in the CPU's cache between the steps.
 _DENSE_CELLS = 1_000_000
-_SPARSE_CELLS = 2_000_000
-#: A block's Gram matrix is worth its allocation only if the block is this long.
-_LEAST_GRAM_LENGTH, _GRAM_CELLS = 1024, 2_600_000
+#: Each sparse block has products as long as the matrix's side, so it is larger.
+_SPARSE_CELLS = 250_000, 4_000_000
+#: So many keep the threads busy.
+_BLOCKS = 12
+#: A block's Gram matrix is worth its allocation only if the block is so long, and a part of a row its system call.
+_LEAST_GRAM_LENGTH, _LEAST_WIDTH, _MOST_DENSE_CELLS = 1024, 4096, 2_600_000
 _EVERYTHING = slice(None)
 
 
@@ -43,12 +48,19 @@ class Cache:
 
     steps: int
     allowance: Allowance
-    tiles: dict[tuple[int, ...], Tile] = field(default_factory=dict)
+    #: One of fewer steps, whose tiles this one takes over as it is filled.
+    earlier: "Cache | None" = None
+    tiles: dict[_Key, Tile] = field(default_factory=dict)
+
+    def release(self, key: _Key) -> Tile | None:
+        if tile := self.tiles.pop(key, None):
+            self.allowance.spare += _size(tile)
+        return tile
 
     def trim(self) -> None:
         """Give memory back while the allowance is overdrawn."""
         while self.allowance.spare < 0 and self.tiles:
-            self.allowance.spare += _size(self.tiles.popitem()[1])
+            self.release(next(reversed(self.tiles)))
 
     def __del__(self) -> None:
         self.allowance.spare += sum(map(_size, self.tiles.values()))
@@ -66,26 +78,34 @@ class Block:
     columns: slice
     steps: tuple[Step, ...]
     cache: Cache | None
+    precision: type
 
     def apply(self, function: Callable[[Tile], R]) -> R:
         if self.cache is None:
-            return function(_through(self.steps, self._read()))
-        early, late = self.steps[: self.cache.steps], self.steps[self.cache.steps :]
-        key = tuple(edge for part in self.window for edge in (part.start, part.stop))
+            return function(self._through(self.steps, self._read()))
+        key, late = (
+            tuple(edge for part in self.window for edge in (part.start, part.stop)),
+            self.steps[self.cache.steps :],
+        )
         if key in self.cache.tiles:
-            return function(_through(late, self.cache.tiles[key]))
-        started = time.thread_time()
-        tile = _through(early, self._read())
+            return function(self._through(late, self.cache.tiles[key]))
+        started, earlier = time.thread_time(), self.cache.earlier
+        done, tile = (earlier.steps, tile) if earlier and (tile := earlier.release(key)) else (0, self._read())
+        tile = self._through(self.steps[done : self.cache.steps], tile)
         reading = time.thread_time() - started
-        result = function(_through(late, tile))
-        if self.cache.allowance.grant(_size(tile), slow=2 * reading > time.thread_time() - started):
+        result = function(self._through(late, tile))
+        if self.cache.allowance.grant(_size(tile), slow=done > 0 or 2 * reading > time.thread_time() - started):
             self.cache.tiles[key] = tile
         return result
 
     def _read(self) -> Tile:
         values = self.source.read(*self.window)
-        tile = Tile(self.rows, self.columns, values if self.take is None else values[self.take])
-        return tile.storing(tile.stored.astype(np.float64, copy=False))
+        return Tile(self.rows, self.columns, values if self.take is None else values[self.take])
+
+    def _through(self, steps: tuple[Step, ...], tile: Tile) -> Tile:
+        for step in steps:
+            tile = step(tile.in_precision(self.precision))
+        return tile.in_precision(self.precision)
 
     def __getstate__(self) -> dict[str, Any]:
         """Another process gets no cache, and of data in memory only this block's part."""
@@ -105,19 +125,23 @@ def cuts(layout: Layout, axis: int, dense: bool, most_cells: int) -> list[slice]
     """Ranges along `axis`, each a whole number of stored chunks unless the budget forbids."""
     extent, across = layout.shape[axis], layout.shape[1 - axis]
     if layout.nonzeros is not None and not dense:
-        line, length = layout.nonzeros / extent + 1, _SPARSE_CELLS / (layout.nonzeros / extent + 1)
+        line = layout.nonzeros / extent + 1
+        length = np.ceil(np.clip(line * extent / _BLOCKS, *_SPARSE_CELLS) / line)
     else:
-        line, length = across, max(_DENSE_CELLS / across, min(across, _LEAST_GRAM_LENGTH, _GRAM_CELLS / across) * dense)
+        least = max(min(across, _LEAST_GRAM_LENGTH) * dense, min(_LEAST_WIDTH, extent // _BLOCKS) * axis)
+        line, length = across, max(_DENSE_CELLS / across, min(least, _MOST_DENSE_CELLS / across))
     grain = layout.grain[axis]
     step = max(1, min(max(1, int(length // grain)) * grain, int(most_cells // line)))
     return [slice(start, min(start + step, extent)) for start in range(0, extent, step)]
 
 
-def _through(steps: tuple[Step, ...], tile: Tile) -> Tile:
-    for step in steps:
-        tile = step(tile)
-    return tile
+def largest_block(layout: Layout) -> int:
+    """About the most values in a block, where the budget does not bind."""
+    usual = _SPARSE_CELLS[1] if layout.sparse else _MOST_DENSE_CELLS
+    line = layout.grain[axis := natural_axis(layout)] * layout.shape[1 - axis]
+    return min(layout.shape[0] * layout.shape[1], usual if layout.sparse else max(usual, line, min(layout.shape)))
 
 
 def _size(tile: Tile) -> int:
-    return tile.stored.nbytes + (tile.values.indices.nbytes if tile.sparse else 0)
+    parts = tile.stored, tile.values.indices if tile.sparse else None, tile.left, tile.right
+    return sum(part.nbytes for part in parts if part is not None)

@@ -3,17 +3,19 @@
 from collections.abc import Mapping, Sequence
 
 from ajive_cli.errors import DataError
-from ajive_cli.linalg.blocks import Allowance
+from ajive_cli.linalg.blocks import Allowance, largest_block
 from ajive_cli.linalg.decompose import gives_whole_basis, is_direct
 from ajive_cli.linalg.krylov import BLOCK, CYCLE, SPARE
 from ajive_cli.linalg.matrix import SAMPLES, Matrix
 from ajive_cli.linalg.source import Layout
 from ajive_cli.runtime.machine import format_bytes
 
-#: Python and its libraries.
-_BASE = 100e6
+#: Python and its libraries; and SciPy, for sparse views.
+_BASE, _SCIPY = 70e6, 25e6
 #: An id or a name, with its place in the tables that match it.
 _LABEL = 200
+#: A view's own objects. Beyond a few views, like ones are copied into stacks.
+_VIEW, _FEW_VIEWS = 30_000, 10
 #: What a signal rank is taken to be until it is known.
 USUAL_RANK = 10
 #: Bytes that one stored value of a block takes while the steps work on it.
@@ -27,7 +29,7 @@ class Budget:
     def __init__(self, limit: int, threads: int) -> None:
         self.limit, self.threads = limit, threads
         self._allowance = Allowance(block_cells=0)
-        self._needed = float(limit)
+        self._needed, self._aside = float(limit), 0.0
 
     def admit(self, layouts: Sequence[Layout]) -> None:
         """Refuse at once views whose labels alone would not fit."""
@@ -38,8 +40,16 @@ class Budget:
             )
 
     @property
+    def for_data(self) -> int:
+        return int(max(self.limit - _BASE, self.limit / 4))
+
+    @property
     def block_cells(self) -> int:
         return self._allowance.block_cells or _LARGEST_BLOCK
+
+    def set_aside(self, size: float) -> None:
+        """For what a command holds beyond a plain fit. It counts from the next `allow`."""
+        self._aside = size
 
     def allow(self, by_place: Mapping[int, Matrix], all_ranks: Sequence[int]) -> Allowance:
         """Refuse the job if it cannot fit. Call it again when the ranks are known, and caches shrink to suit.
@@ -49,8 +59,9 @@ class Budget:
         if not by_place:
             return self._allowance
         matrices, ranks = list(by_place.values()), [all_ranks[place] for place in by_place]
-        fixed, in_flight = _BASE + _needs(matrices, ranks, self.threads), _BLOCK_BYTES * self.threads
-        largest = max(matrix.layout.shape[0] * matrix.layout.shape[1] for matrix in matrices)
+        libraries = _BASE + self._aside + _SCIPY * any(matrix.layout.sparse for matrix in matrices)
+        fixed, in_flight = libraries + _needs(matrices, ranks, self.threads), _BLOCK_BYTES * self.threads
+        largest = max(largest_block(matrix.layout) for matrix in matrices)
         smallest = max(_SMALLEST_BLOCK, *(min(matrix.layout.shape) for matrix in matrices))
         if (least := fixed + in_flight * min(largest, smallest)) > self.limit:
             raise DataError(
@@ -75,14 +86,18 @@ def _held(layout: Layout) -> int:
 
 def _needs(matrices: Sequence[Matrix], ranks: Sequence[int], threads: int) -> float:
     """What all the views keep to the end, and the most that one step needs on top."""
-    kept, passing = 0.0, [16.0 * max(matrix.shape[0] for matrix in matrices) * sum(ranks)]
+    # Stage 2 holds several copies of all the signal bases, and more to search the subsets of three views or more.
+    copies = 3 if len(matrices) < 3 else 8
+    kept, passing = 0.0, [8.0 * copies * max(matrix.shape[0] for matrix in matrices) * sum(ranks)]
     for matrix, rank in zip(matrices, ranks, strict=True):
         (n, d), short = matrix.shape, min(matrix.shape)
         rank = min(rank, short)
         vectors = short if gives_whole_basis(matrix) else min(short, rank + SPARE)
         # A wide view's Gram matrix waits from the first pass until every view has been decomposed.
         gram = n * n * (is_direct(matrix) and matrix.short_axis == SAMPLES)
-        kept += _held(matrix.layout) + 8 * (gram + n * (vectors + 3 * rank) + d * (8 + 2 * rank))
+        gram += d * d * (is_direct(matrix) and not gives_whole_basis(matrix))
+        stacked = 2 * n * vectors * (len(matrices) > _FEW_VIEWS)
+        kept += _VIEW + _held(matrix.layout) + 8 * (stacked + gram + n * (vectors + 3 * rank) + d * (8 + 2 * rank))
         solver = short * short * (4 + threads) if is_direct(matrix) else 2 * short * CYCLE * BLOCK
-        passing.append(8 * (solver + 3 * n * vectors + 3 * d * rank))
+        passing.append(8 * (solver + 3 * n * vectors + 2 * d * rank))
     return kept + max(passing)

@@ -13,11 +13,10 @@ from functools import partial
 
 import numpy as np
 
-from ajive_cli.linalg.dense import EPSILON, GRAM_RANGE, gram_spectrum, orthonormal, outside
-from ajive_cli.linalg.krylov import SPARE, TOLERANCE, lanczos
+from ajive_cli.linalg.dense import EPSILON, GRAM_RANGE, by_cholesky, gram_spectrum, orthonormal, outside
+from ajive_cli.linalg.krylov import EXACT, SPARE, TOLERANCE, lanczos
 from ajive_cli.linalg.matrix import FEATURES, SAMPLES, Matrix
 from ajive_cli.linalg.source import Array
-from ajive_cli.linalg.tile import Subtract
 from ajive_cli.runtime import workers
 
 #: How many leading vectors are needed, given the singular values.
@@ -53,6 +52,12 @@ def gives_whole_basis(matrix: Matrix) -> bool:
     return is_direct(matrix) and (matrix.short_axis == SAMPLES or matrix.shape[0] * matrix.shape[1] <= _COMPLETE_CELLS)
 
 
+def keeping_gram(matrix: Matrix) -> Matrix:
+    """A tall view's Gram matrix serves stage 3 too."""
+    worth_it = is_direct(matrix) and not gives_whole_basis(matrix) and matrix.feature_gram is None
+    return replace(matrix, feature_gram=matrix.gram(FEATURES)) if worth_it else matrix
+
+
 def nonzero(spectrum: Array, shape: tuple[int, int], rounding: float) -> Array:
     """The singular values that rounding cannot explain. `rounding` is the norm of the data's own."""
     top = spectrum[0] if len(spectrum) else 0
@@ -81,7 +86,8 @@ def decompose(
         peeled = peeled.with_more(accurate, values[: accurate.shape[1]])
         if peeled.remaining == 0:
             return Decomposition(peeled.basis, peeled.values)
-        matrix = matrix.then(Subtract(accurate, matrix.transposed_times(accurate)))
+        # What is left is too small to be told from the rounding of the first Gram matrix.
+        matrix = replace(matrix, feature_gram=None).without(accurate)
         gram = start = None
 
 
@@ -127,6 +133,8 @@ def short_side(
     axis = matrix.short_axis
     if not is_direct(matrix):
         return _iterated(matrix, wanted, start, TOLERANCE)
+    if start is not None and matrix.feature_gram is not None and matrix.shape[1] >= _THREADED_FROM:
+        return _iterated(matrix, wanted, start, EXACT)
     gram = matrix.gram(axis) if gram is None or axis == FEATURES else gram
     with workers.current().threaded_blas() if len(gram) >= _THREADED_FROM else nullcontext():
         return gram_spectrum(gram)
@@ -155,7 +163,7 @@ def _round(matrix: Matrix, wanted: Wanted, gram: Array | None, start: Array | No
         return vectors, values
     most = len(values) if gives_whole_basis(matrix) else wanted(values) + SPARE
     count = min(len(_visible(values)), vectors.shape[1], most)
-    return _tidied(matrix.times(vectors[:, :count] / values[:count])), values
+    return by_cholesky(matrix.times(vectors[:, :count] / values[:count])), values
 
 
 def _visible(values: Array) -> Array:
@@ -166,8 +174,3 @@ def _visible(values: Array) -> Array:
 def _in_range(values: Array) -> int:
     """How many have vectors that a Gram matrix gives to full accuracy."""
     return int((values * GRAM_RANGE > values[0]).sum())
-
-
-def _tidied(vectors: Array) -> Array:
-    """Nearly orthonormal columns made so, by Cholesky: QR's result at a fraction of its cost."""
-    return vectors @ np.linalg.inv(np.linalg.cholesky(vectors.T @ vectors)).T

@@ -1,6 +1,7 @@
 """Small dense algebra. Every function takes one matrix or a stack of them."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
@@ -9,6 +10,15 @@ from ajive_cli.linalg.source import Array
 EPSILON = float(np.finfo(float).eps)
 #: A Gram matrix squares the condition number. Within this ratio of s₁, its vectors are still good to 1e-9.
 GRAM_RANGE = 500.0
+#: The same in single precision, and to 1e-5.
+_SINGLE_RANGE = 100.0
+#: Rows from which Cholesky's way to an orthonormal basis is several times as fast as Householder's.
+_TALL = 2000
+
+
+def suits_single(values: Array) -> bool:
+    """Whether these singular values lie close enough together, and their squares far enough from its limits."""
+    return bool(1e-10 < values[0] < 1e10 and values[0] < _SINGLE_RANGE * values[-1])
 
 
 def gram_spectrum(gram: Array) -> tuple[Array, Array]:
@@ -37,8 +47,18 @@ def left_singular(matrices: Array, exact: int, keep: int | None = None) -> tuple
 
 def orthonormal(vectors: Array) -> Array:
     """Gram–Schmidt, in effect: each column keeps its direction as far as the earlier ones allow."""
+    if vectors.shape[-2] >= _TALL and vectors.shape[-1]:
+        with suppress(np.linalg.LinAlgError):
+            nearly = by_cholesky(vectors)
+            if np.abs(nearly.mT @ nearly - np.eye(vectors.shape[-1])).max() < 1e-6:
+                return by_cholesky(nearly)
     basis, triangle = np.linalg.qr(vectors)
     return basis * np.where(np.diagonal(triangle, axis1=-2, axis2=-1) < 0, -1, 1)[..., None, :]
+
+
+def by_cholesky(vectors: Array) -> Array:
+    """`orthonormal`, for columns that are nearly so. Of others it loses the square of their condition number."""
+    return vectors @ np.linalg.inv(np.linalg.cholesky(vectors.mT @ vectors)).mT
 
 
 def column_space(matrix: Array) -> Array:

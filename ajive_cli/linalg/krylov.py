@@ -15,8 +15,9 @@ CYCLE = 24
 #: Steps before the quadrature of the spectrum is trusted.
 _LEAST_STEPS = 10
 _MOST_STEPS = 2000
-#: Bound on the sine of each wanted vector's angle to the true leading subspace.
-TOLERANCE = 1e-7
+#: Bound on the sine of each wanted vector's angle to the true leading subspace: where each product is a pass over the
+#: data, and where it is cheap.
+TOLERANCE, EXACT = 1e-4, 1e-10
 #: Unconverged vectors returned after the wanted ones; they give the gap, and good starts.
 SPARE = 10
 
@@ -37,63 +38,91 @@ def lanczos(
     rng = np.random.default_rng(0)
     if size <= 4 * BLOCK:
         return gram_spectrum(product(np.eye(size)))
-    block = orthonormal(rng.standard_normal((size, BLOCK)) if start is None else start)
-    width = block.shape[1]
-    basis = np.empty((size, min(size, CYCLE * BLOCK + 2 * width)), order="F")
-    projected = np.zeros((0, 0))
+    first = orthonormal(rng.standard_normal((size, BLOCK)) if start is None else start)
+    space, directions = _Subspace(first, rng), np.eye(first.shape[1])
     outline, restarted, settled = None, False, -1
     for step in range(1, _MOST_STEPS):
-        used = len(projected) + block.shape[1]
-        basis[:, len(projected) : used] = block
-        image = product(np.ascontiguousarray(block))
-        coupling = basis[:, :used].T @ image
-        projected = _bordered(projected, coupling)
-        remainder = image - basis[:, :used] @ coupling
-        rotation, values = gram_spectrum(projected)
+        space.extend(product, directions)
+        rotation, values = gram_spectrum(space.projected)
         if start is None and not restarted:
-            outline = _quadrature(values, (rotation[:width] ** 2).sum(axis=0) * size / width, size)
+            outline = _quadrature(values, (rotation[:BLOCK] ** 2).sum(axis=0) * size / BLOCK, size)
         spectrum = values if outline is None else _merged(values, outline)
-        count = wanted(spectrum)
-        residuals = _column_norms(remainder, rotation[used - block.shape[1] :, :count])
-        converged = count < used and _small(residuals, values**2, tolerance)
+        count, used = wanted(spectrum), len(values)
+        errors = _errors(space.coupling @ rotation, values**2, count, tolerance)
+        converged = count < used and (np.linalg.norm(errors, axis=0) <= 1).all()
         ready = start is not None or (step >= _LEAST_STEPS and count == settled)
         if used == size or (converged and ready):
-            return basis[:, :used] @ rotation[:, : count + SPARE], values if used == size else spectrum
-        settled = count
-        block = _next_block(remainder[:, : size - used], basis[:, :used], values[0] ** 2, rng)
-        if used + block.shape[1] > basis.shape[1]:
-            kept = min(used, count + CYCLE * BLOCK // 3)
-            best = basis[:, :used] @ rotation[:, :kept]
-            basis = np.empty((size, min(size, kept + 2 * CYCLE * BLOCK // 3 + 2 * width)), order="F")
-            basis[:, :kept], projected, restarted = best, np.diag(values[:kept] ** 2), True
+            return space.basis @ rotation[:, : count + SPARE], values if used == size else spectrum
+        # A wide start leaves many residuals, of which few matter.
+        settled, directions = count, np.linalg.svd(errors)[0][:, :BLOCK]
+        if not space.has_room:
+            space.compress(rotation[:, : count + CYCLE * BLOCK // 3])
+            restarted = True
     raise DataError("The leading singular vectors did not converge. Give smaller ranks with --signal-ranks.")
 
 
-def _bordered(projected: Array, coupling: Array) -> Array:
-    old = len(projected)
-    return np.block([[projected, coupling[:old]], [coupling.T]])
+class _Subspace:
+    """Orthonormal columns [basis, pending], such that operator · basis = basis · projected + pending · coupling."""
+
+    def __init__(self, pending: Array, rng: np.random.Generator) -> None:
+        size, width = pending.shape
+        self._columns = np.empty((size, min(size, CYCLE * BLOCK + width)), order="F")
+        self._pending, self._rng = pending, rng
+        self.projected, self.coupling = np.zeros((0, 0)), np.zeros((width, 0))
+
+    @property
+    def basis(self) -> Array:
+        return self._columns[:, : len(self.projected)]
+
+    @property
+    def has_room(self) -> bool:
+        return len(self.projected) + min(BLOCK, len(self.coupling)) <= self._columns.shape[1]
+
+    def extend(self, product: Callable[[Array], Array], directions: Array) -> None:
+        """Move these orthonormal combinations of the pending columns into the basis."""
+        old, width = len(self.projected), directions.shape[1]
+        others = np.linalg.svd(directions)[0][:, width:]
+        block, waiting = self._pending @ directions, self._pending @ others
+        self._columns[:, old : old + width] = block
+        basis, image = self._columns[:, : old + width], product(block)
+        on_basis, on_waiting = basis.T @ image, waiting.T @ image
+        self.projected = np.block([[self.projected, on_basis[:old]], [on_basis.T]])
+        remainder = image - basis @ on_basis - waiting @ on_waiting
+        fresh = self._fresh(remainder[:, : len(basis) - old - self._pending.shape[1]], waiting)
+        self._pending = np.hstack([waiting, fresh])
+        below = [np.zeros((fresh.shape[1], old)), fresh.T @ remainder]
+        self.coupling = np.block([[others.T @ self.coupling, on_waiting], below])
+
+    def compress(self, rotation: Array) -> None:
+        """Keep only these combinations of the basis."""
+        best, size = self.basis @ rotation, len(self._columns)
+        self._columns = np.empty((size, min(size, best.shape[1] + 2 * CYCLE * BLOCK // 3)), order="F")
+        self._columns[:, : best.shape[1]] = best
+        self.projected, self.coupling = rotation.T @ self.projected @ rotation, self.coupling @ rotation
+
+    def _fresh(self, remainder: Array, waiting: Array) -> Array:
+        """The next directions. Where the operator has none left to give, random ones take their place."""
+        block = orthonormal(remainder)
+        spent = np.abs(np.einsum("ij,ij->j", block, remainder)) <= 100 * EPSILON * self.projected.max()
+        block[:, spent] = self._rng.standard_normal((len(block), spent.sum()))
+        for _ in range(1 + spent.any()):
+            block = orthonormal(outside(outside(block, self.basis), waiting))
+        return block
 
 
-def _column_norms(tall: Array, mixing: Array) -> Array:
-    """Norms of the columns of ``tall · mixing``."""
-    return np.sqrt(np.maximum(np.einsum("ij,ij->j", mixing, tall.T @ tall @ mixing), 0))
+def _errors(residuals: Array, eigenvalues: Array, count: int, tolerance: float) -> Array:
+    """The wanted vectors' residuals over those allowed. An error is at most the residual over the gap.
 
-
-def _small(residuals: Array, eigenvalues: Array, tolerance: float) -> bool:
-    """A vector's error is at most its residual over its gap; ties and rounding set the floors."""
-    count = len(residuals)
-    gaps = np.maximum(eigenvalues[:count] - eigenvalues[count], 1e-4 * eigenvalues[:count])
-    return bool((residuals <= tolerance * gaps + 100 * EPSILON * eigenvalues[0]).all())
-
-
-def _next_block(remainder: Array, basis: Array, top: float, rng: np.random.Generator) -> Array:
-    """The next directions. Where the operator has none left to give, random ones take their place."""
-    block, triangle = np.linalg.qr(remainder)
-    spent = np.abs(np.diagonal(triangle)) <= 100 * EPSILON * top
-    block[:, spent] = rng.standard_normal((len(block), spent.sum()))
-    if spent.any():
-        block = orthonormal(outside(block, basis))
-    return orthonormal(outside(block, basis))
+    That is the gap to what lies past the spare vectors. Towards those, a vector is turned only by the product of its
+    residual and theirs. Ties and rounding set the floors.
+    """
+    if count >= len(eigenvalues):
+        return residuals
+    own, spare = eigenvalues[:count, None], slice(count, count + SPARE + 1)
+    gaps = np.maximum(own - eigenvalues[spare], 1e-4 * own + 1e-300)
+    mixing = np.linalg.norm(np.linalg.norm(residuals[:, spare], axis=0) / gaps, axis=1)
+    gap = np.maximum(gaps[:, 0], gaps[:, -1] / (1 + mixing))
+    return residuals[:, :count] / (tolerance * gap + 100 * EPSILON * eigenvalues[0] + 1e-300)
 
 
 def _quadrature(nodes: Array, weights: Array, size: int) -> Array:

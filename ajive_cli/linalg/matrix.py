@@ -33,6 +33,10 @@ class Matrix:
     cut: int | None = None
     #: Whether a step makes sparse tiles dense, so that they must be sized by their cells.
     fills: bool = False
+    #: Of its tiles. Products come back as doubles either way.
+    precision: type = np.float64
+    #: AᵀA, if it has been made. It then stands in for passes.
+    feature_gram: Array | None = None
 
     @classmethod
     def of(cls, source: Source, rows: Array | None = None, allowance: Allowance | None = None) -> "Matrix":
@@ -52,13 +56,19 @@ class Matrix:
         return SAMPLES if self.shape[0] <= self.shape[1] else FEATURES
 
     def then(self, step: Step) -> "Matrix":
-        return replace(self, steps=(*self.steps, step))
+        return replace(self, steps=(*self.steps, step), feature_gram=None)
 
     def minus(self, left: Array, right: Array) -> "Matrix":
         """Less ``left · rightᵀ``. Two such steps in a row with one `left` become one, which halves their cost."""
         if self.steps and isinstance(last := self.steps[-1], Subtract) and last.left is left:
-            return replace(self, steps=(*self.steps[:-1], Subtract(left, last.right + right)), cache=None)
+            return replace(self, steps=self.steps[:-1], cache=None).then(Subtract(left, last.right + right))
         return self.then(Subtract(left, right))
+
+    def without(self, basis: Array) -> "Matrix":
+        """Less its part along orthonormal vectors over the samples. It takes one pass."""
+        along = self.transposed_times(basis)
+        gram = None if self.feature_gram is None else self.feature_gram - along @ along.T
+        return replace(self.then(Subtract(basis, along)), feature_gram=gram)
 
     def with_columns(self, kept: Array) -> "Matrix":
         if len(kept) == self.shape[1]:
@@ -72,6 +82,13 @@ class Matrix:
     def cached(self) -> "Matrix":
         """For many passes: keep the tiles in memory, as far as the budget allows."""
         return self if self.cache else replace(self, cache=Cache(len(self.steps), self.allowance))
+
+    def cached_anew(self) -> "Matrix":
+        """With the later steps done once too. The matrix that this one came from loses its tiles to it."""
+        return replace(self, cache=Cache(len(self.steps), self.allowance, earlier=self.cache))
+
+    def in_single_precision(self) -> "Matrix":
+        return replace(self, precision=np.float32, cache=None)
 
     def map(self, function: Callable[[Tile], R], cut: int | None = None, dense: bool = False) -> Iterator[R]:
         """One pass. Tiles divide the axis `cut` and span the other; with `dense`, they are sized to be filled."""
@@ -102,10 +119,14 @@ class Matrix:
 
     def gram(self, axis: int) -> Array:
         """AAᵀ for SAMPLES, AᵀA for FEATURES."""
+        if axis == FEATURES and self.feature_gram is not None:
+            return self.feature_gram
         return total(self.map(partial(tile_gram, axis=axis), cut=1 - axis, dense=True))
 
     def gram_times(self, vectors: Array, axis: int) -> Array:
         """``gram(axis) · vectors`` without the Gram matrix, in one pass where the layout allows."""
+        if axis == FEATURES and self.feature_gram is not None:
+            return self.feature_gram @ vectors
         if self._usual_cut != axis:
             return total(self.map(partial(_gram_times, vectors, axis)))
         if axis == SAMPLES:
@@ -120,7 +141,7 @@ class Matrix:
         return self._blocks_at(axis, cuts(self.layout, axis, dense or self.fills, self.allowance.block_cells))
 
     def _blocks_at(self, axis: int, ranges: list[slice]) -> list[Block]:
-        block = partial(Block, self.source, steps=self.steps, cache=self.cache)
+        block = partial(Block, self.source, steps=self.steps, cache=self.cache, precision=self.precision)
         all_rows, all_columns = (slice(0, extent) for extent in self.layout.shape)
         if axis == FEATURES or len(ranges) == 1:
             parts = ranges if axis == FEATURES else [all_columns]

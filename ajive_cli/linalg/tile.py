@@ -36,6 +36,15 @@ class Tile:
         least, greatest = (float(pick.reduce(self.stored, axis=None, initial=0)) for pick in picks)
         return least, greatest
 
+    def in_precision(self, dtype: type) -> "Tile":
+        if self.stored.dtype == dtype:
+            return self
+        return replace(self.storing(self.stored.astype(dtype)), left=self.left, right=self.right)
+
+    def like_stored(self, array: Array) -> Array:
+        """So that arithmetic on a tile in single precision stays in it."""
+        return array.astype(np.float32) if self.stored.dtype == np.float32 else array
+
     def holding(self, values: Values) -> "Tile":
         return Tile(self.rows, self.columns, values)
 
@@ -63,7 +72,7 @@ class Tile:
 
     def minus(self, left: Array, right: Array) -> "Tile":
         if not self.sparse:
-            product = left @ right.T
+            product = self.like_stored(left) @ self.like_stored(right).T
             return self.holding(np.subtract(self.values, product, out=product))
         if self.left is not None and self.right is not None:
             left, right = np.hstack([self.left, left]), np.hstack([self.right, right])
@@ -72,7 +81,7 @@ class Tile:
     def centred(self, means: Array) -> "Tile":
         if self.sparse:
             return self.minus(np.ones((self.values.shape[0], 1)), means[:, None])
-        return self.holding(self.values - means)
+        return self.holding(self.values - self.like_stored(means))
 
     def divided(self, scales: Array) -> "Tile":
         divided = self.storing(self.stored / self.spread(scales, axis=1))
@@ -85,11 +94,11 @@ class Tile:
     def row_squares(self) -> Array:
         """Each row's sum of squares."""
         if not self.sparse:
-            return np.einsum("ij,ij->i", self.values, self.values)
-        squares = self.storing(self.stored**2).values @ np.ones(self.values.shape[1])
+            return np.einsum("ij,ij->i", self.values, self.values).astype(float)
+        squares = self.storing(self.stored**2).times(np.ones(self.values.shape[1]))
         if self.left is None or self.right is None:
             return squares
-        cross_terms = self.left @ (self.right.T @ self.right) - 2 * (self.values @ self.right)
+        cross_terms = self.left @ (self.right.T @ self.right) - 2 * self.holding(self.values).times(self.right)
         return squares + (self.left * cross_terms).sum(axis=1)
 
     def transposed(self) -> "Tile":
@@ -97,7 +106,7 @@ class Tile:
         return Tile(self.rows, self.columns, self.values.T, self.right, self.left)
 
     def times(self, vectors: Array) -> Array:
-        product = self.values @ vectors
+        product = (self.values @ self.like_stored(vectors)).astype(float, copy=False)
         if self.right is not None:
             product -= self.left @ (self.right.T @ vectors)
         return product
@@ -137,7 +146,7 @@ class ScaleRows:
 
     def __call__(self, tile: Tile) -> Tile:
         factors = self.factors[tile.rows]
-        scaled = tile.storing(tile.stored * tile.spread(factors, axis=0))
+        scaled = tile.storing(tile.stored * tile.spread(tile.like_stored(factors), axis=0))
         return replace(scaled, left=None if tile.left is None else tile.left * factors[:, None], right=tile.right)
 
 

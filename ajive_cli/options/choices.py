@@ -3,6 +3,7 @@
 Entries are imported on use, so that listing them (``ajive --help``) loads no numerical library.
 """
 
+from collections.abc import Iterable
 from functools import cache
 from pkgutil import resolve_name
 from typing import Any
@@ -42,7 +43,7 @@ TRANSFORMS = {
     "tfidf": "prepare.transforms:Tfidf",
     "logit": "prepare.transforms:Logit",
 }
-COUNT_TRANSFORMS = ("counts", "log1p", "log-cpm", "clr", "clr-log1p", "tfidf")
+_OF_COUNTS = ("counts", "log1p", "log-cpm", "clr", "clr-log1p", "tfidf")
 #: All that a stored recipe can name.
 STEPS = TRANSFORMS | {"standardise": "prepare.recipe:Standardise"}
 
@@ -52,3 +53,8 @@ _resolved = cache(resolve_name)
 
 def implementation(table: dict[str, str], name: str) -> Any:
     return _resolved(f"ajive_cli.{table[name]}")
+
+
+def logs_of_counts(transforms: Iterable[str]) -> bool:
+    """Whether two views or more are, so that the logarithm's curvature can be shared."""
+    return sum(transform in _OF_COUNTS for transform in transforms) > 1

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from ajive_cli.model.record import RankReason, Record, ViewRecord
-from ajive_cli.options.choices import COUNT_TRANSFORMS
+from ajive_cli.options.choices import logs_of_counts
 from ajive_cli.output.notes import columns_in_words
 
 _MOST_VIEWS_LISTED = 8
@@ -60,7 +60,7 @@ def methods_paragraph(record: Record) -> str:
     by_rule = f"chosen by {_RANK_RULES[options.ranks.rank_rule]}"
     joint = _REASONS.get(record.joint_rank_reason) or f"chosen by {_JOINT_RULES[options.ranks.joint_rule]}"
     if options.ranks.joint_rule == "auto" and record.joint_rank_reason != RankReason.GIVEN:
-        counted = sum(view.transform in COUNT_TRANSFORMS for view in views) > 1
+        counted = logs_of_counts(view.transform for view in views)
         joint += ", not counting a tail that only the curvature of the logarithm would explain" if counted else ""
     sentences = [
         f"{len(views)} views ({names}{_each([view.n_features for view in views])} features) of "

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ajive_cli.estimators.jive import history_bytes
 from ajive_cli.linalg.budget import Budget
 from ajive_cli.model.space import SampleSpace
-from ajive_cli.options.choices import COUNT_TRANSFORMS
+from ajive_cli.options.choices import logs_of_counts
 from ajive_cli.options.groups import Options
 from ajive_cli.pipeline.per_view import Needs, Summarised, summarise_views
 from ajive_cli.pipeline.repair import repair_views
@@ -34,8 +35,7 @@ class FirstStage:
         return Signals.of(summaries, self.ranks, self.space, matrices)
 
     def candidates(self, signals: Signals, seed: int) -> Candidates:
-        counted = sum(view.member.treatment.transform in COUNT_TRANSFORMS for view in self.views)
-        return Candidates.of(signals, seed, of_counts=counted > 1)
+        return Candidates.of(signals, seed, logs_of_counts(view.member.treatment.transform for view in self.views))
 
     def ranked_again(self, asked: Sequence[Request], options: Options) -> "FirstStage":
         needs = [Needs(request, options) for request in asked]
@@ -56,6 +56,8 @@ def first_stage(
     stage = FirstStage(widened(weighed_views(views, needs, space), needs, space), space)
     members = enumerate(view.member for view in stage.views)
     matrices = {place: stage.views[place].matrix or one.matrix for place, one in members if isinstance(one, Prepared)}
+    if options.method.method == "jive":
+        budget.set_aside(history_bytes(space.size * sum(stage.ranks)))
     budget.allow(matrices, stage.ranks)
     check_ties(cohort, stage.ranks)
     return stage

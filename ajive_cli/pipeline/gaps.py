@@ -28,9 +28,14 @@ FILLING_ERROR = 1e-6
 _MOST_SWEEPS = 300
 #: Sweeps stop when the fit moves by this share of its own statistical error.
 _TOLERANCE = 5e-3
+#: Cells at the edge of trust can go in and out for ever. So with limits, a move of this share that is no smaller than
+#: the last ends them too.
+_FLICKER = 0.05
 _EXTRA_VECTORS = 5
 #: A component is clear if it is this many times the largest value of the noise.
 _CLEAR = 1.5
+#: A sparse view is mostly noise. So few gaps, in samples that have so much, weigh nothing in it, and get the means.
+_FEW, _NEARLY_ALL = 1e-5, 0.99
 
 
 def repaired(view: Prepared, summarise: Summarise, rule: str) -> Prepared:
@@ -40,10 +45,13 @@ def repaired(view: Prepared, summarise: Summarise, rule: str) -> Prepared:
     then confirms itself. So the clear components are fitted first, and the rank is chosen again on each refill.
     """
     centre, scale = view.treatment.centre, view.treatment.scale
-    (n, d), gappy, spread = view.matrix.shape, view.matrix.filled().cached(), view.spread
-    missing_share = view.missing_cells / (n * d)
+    (n, d), spread = view.matrix.shape, view.spread
+    missing_share, by_means = view.missing_cells / (n * d), Fill(np.ones((n, 1)), view.means[:, None])
+    if view.matrix.layout.sparse and not spread and missing_share < _FEW and view.observed.min() > _NEARLY_ALL:
+        return adjusted(replace(view, matrix=view.matrix.then(by_means), repair=Repair(None, missing_share)))
+    gappy = (view.matrix.filled() if spread else view.matrix).cached()
     observed = 1 - missing_share - (spread.sample_shares.mean() if spread else 0)
-    filled = gappy.then(spread.winsorise if spread else Fill(np.ones((n, 1)), view.means[:, None]))
+    filled = gappy.then(spread.winsorise if spread else by_means)
     summary, chosen = summarise(
         _restandardised(view, filled, centre) if spread else adjusted(replace(view, matrix=filled))
     )
@@ -92,6 +100,7 @@ def _settled(
     rank = rank if rank < summary.capacity else rank // 2
     nuisance = summary.space.nuisance
     basis, fill = summary.basis[:, : min(rank + _EXTRA_VECTORS, values)], None
+    move = np.inf
     for _ in range(_MOST_SWEEPS):
         products, squares = _sweep(filled, np.hstack([nuisance, basis]))
         means, loadings = np.hsplit(products, [nuisance.shape[1]])
@@ -103,7 +112,9 @@ def _settled(
         scores = np.hstack([nuisance, basis @ rotation])
         previous, fill = fill, Fill(scores, np.hstack([means, loadings @ rotation * shrinkage]), limits)
         error = np.sqrt(residual * (rank + 1) * (1 / n + 1 / d))
-        if previous and _distance(previous, fill) <= _TOLERANCE * error + 1e-11 * np.sqrt(squares):
+        last_move, move = move, _distance(previous, fill) if previous else np.inf
+        flickers = limits is not None and 0.95 * last_move <= move <= _FLICKER * error
+        if flickers or move <= _TOLERANCE * error + 1e-11 * np.sqrt(squares):
             break
         if rank:
             # With the nuisance first, even columns that QR has to invent are orthogonal to it.
@@ -116,15 +127,14 @@ def _settled(
 def _sweep(matrix: Matrix, vectors: Array) -> tuple[Array, float]:
     """Aᵀ · vectors and ‖A‖², in one pass."""
     product, squares = np.zeros((matrix.shape[1], vectors.shape[1])), 0.0
-    for columns, part, part_squares in matrix.map(partial(_sweep_tile, vectors), dense=True):
+    for columns, part, part_squares in matrix.map(partial(_sweep_tile, vectors)):
         product[columns] += part
         squares += part_squares
     return product, squares
 
 
 def _sweep_tile(vectors: Array, tile: Tile) -> tuple[slice, Array, float]:
-    values = tile.dense()
-    return tile.columns, values.T @ vectors[tile.rows], float(np.einsum("ij,ij->", values, values))
+    return tile.columns, tile.transposed().times(vectors[tile.rows]), float(tile.row_squares().sum())
 
 
 def _distance(first: Fill, second: Fill) -> float:

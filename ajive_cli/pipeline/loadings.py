@@ -10,6 +10,7 @@ import numpy as np
 
 from ajive_cli.diagnostics.variance import variance_shares
 from ajive_cli.errors import DataError
+from ajive_cli.linalg.dense import orthonormal
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.covariates import Covariate, design, stored
 from ajive_cli.model.result import ViewResult
@@ -46,10 +47,10 @@ def _check_individual_rank(view: Summarised, values: Array) -> None:
 def _view_result(view: Summarised, blocks: Sequence[Array], partial_columns: Array, readout: Readout) -> ViewResult:
     """`blocks` are the view's scores: joint, partly shared, individual."""
     member, summary = view.member, view.summary
-    basis, triangle = np.linalg.qr(summary.space.whitened(np.hstack(blocks)))
+    basis = orthonormal(scores := summary.space.whitened(np.hstack(blocks)))
     # One pass serves both the loadings and the map for new samples.
     products, projection = np.hsplit(view.transposed_times(np.hstack([basis, readout.vectors])), [basis.shape[1]])
-    loadings = products[: len(member.features)] @ np.linalg.pinv(triangle).T * member.unit
+    loadings = products[: len(member.features)] @ np.linalg.pinv(basis.T @ scores).T * member.unit
     joint, partial, individual = np.hsplit(loadings, blocks[0].shape[1] + np.array([0, len(partial_columns)]))
     repair = member.repair
     robust = {"outliers": repair.outliers, "outlier_limits": repair.limits} if repair else {}

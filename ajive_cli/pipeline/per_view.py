@@ -7,7 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from ajive_cli.linalg.decompose import Decomposition, decompose, gives_whole_basis, is_direct, nonzero
+from ajive_cli.linalg.decompose import Decomposition, decompose, gives_whole_basis, is_direct, keeping_gram, nonzero
+from ajive_cli.linalg.dense import suits_single
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.record import Rank
@@ -83,9 +84,8 @@ def summarise_views(members: Sequence[Member], needs: Sequence[Needs]) -> list[S
 
     def summarise(index: int) -> Summarised:
         member = members[index]
-        weighs = needs[index].options.values.weights == "auto"
-        if isinstance(member, Prepared) and weighs and not gives_whole_basis(member.matrix):
-            return _weighed_first(member, needs[index], len(members))
+        if isinstance(member, Prepared) and not gives_whole_basis(member.matrix):
+            return _summarise_large(member, needs[index], len(members))
         return summarise_view(member, needs[index], known.get(index))
 
     cells = [0 if index in known else _cells_to_visit(member) for index, member in enumerate(members)]
@@ -98,8 +98,9 @@ def summarise_view(member: Member, needs: Needs, known: Decomposition | None = N
         return ranked(member, member.summary, needs)
     assert isinstance(member, Prepared)
     member = replace(member, matrix=_cached_if_worth_it(member.matrix))
-    summary = decomposed(member, member.matrix, member.space, needs, known, member.gram)
-    return ranked(replace(member, gram=None), summary, needs, member.matrix)
+    whitened = keeping_gram(member.matrix)
+    summary = decomposed(member, whitened, member.space, needs, known, member.gram)
+    return ranked(replace(member, gram=None), summary, needs, whitened)
 
 
 def ranked(member: Member, summary: ViewSummary, needs: Needs, whitened: Matrix | None = None) -> Summarised:
@@ -140,17 +141,27 @@ def decomposed(
     return ViewSummary(basis, spectrum, n_features, float(sum_of_squares), space, capacity)
 
 
+def _summarise_large(member: Prepared, needs: Needs, views: int) -> Summarised:
+    """An iterated view is tried in single precision, which is nearly twice as fast. Its spectrum tells if that did."""
+    if not is_direct(member.matrix) and member.is_near_zero:
+        done = _weighed_first(replace(member, matrix=member.matrix.in_single_precision()), needs, views)
+        spectrum, telling = done.summary.spectrum, max(min(member.matrix.shape) // 2, done.rank.value)
+        if len(spectrum) >= telling and suits_single(spectrum[:telling]):
+            return done
+        del done  # With its cache.
+    return _weighed_first(member, needs, views)
+
+
 def _weighed_first(member: Prepared, needs: Needs, views: int) -> Summarised:
     member = replace(member, matrix=_cached_if_worth_it(member.matrix))
-    noise = noise_levels.from_matrix(member.matrix, member.space)
+    noise = noise_levels.from_matrix(member.matrix, member.space) if needs.options.values.weights == "auto" else None
     weights = noise_levels.weights_for(noise, member.space, member.observed_by_sample, views)
     if weights is None:
         return summarise_view(member, needs)
     space = member.space.with_weights(weights)
-    # The weighted blocks take the others' place in memory.
-    whitened = replace(space.whitened_matrix(member.matrix), cache=None)
+    whitened = space.whitened_matrix(member.matrix)
+    whitened = keeping_gram(whitened.cached_anew() if member.matrix.cache else whitened)
     member = replace(member.weighed_by(weights), matrix=replace(member.matrix, cache=None), gram=None)
-    whitened = _cached_if_worth_it(whitened)
     return ranked(member, decomposed(member, whitened, space, needs), needs, whitened)
 
 

@@ -26,8 +26,8 @@ from ajive_cli.samples.matching import Matching
 
 _OFFSETS = (-2, -1, 1, 2)
 _VALUES_SHOWN = 100
-#: On larger views, the rule that shuffles the data is run only when it is asked for.
-_MOST_CELLS_SHUFFLED = 1_000_000
+#: On larger views, or more, the rule that shuffles the data is run only when it is asked for.
+_MOST_CELLS_SHUFFLED, _MOST_VIEWS_SHUFFLED = 1_000_000, 8
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class _Trials:
         return self.chosen.ranked_again(asked, options)
 
     def signal_ranks(self, rule: str) -> Sequence[int | None]:
-        costly = any(
+        costly = len(self.chosen.views) > _MOST_VIEWS_SHUFFLED or any(
             view.scree.shuffled is None or view.member.cells > _MOST_CELLS_SHUFFLED for view in self.chosen.views
         )
         if rule == "permutation" and rule != self.options.ranks.rank_rule and costly:

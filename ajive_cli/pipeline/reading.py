@@ -21,7 +21,7 @@ from ajive_cli.samples.screening.screen import screened
 
 def read(inputs: Any, options: ReadOptions, budget: Budget) -> list[Input]:
     progress.begin("Reading")
-    views = read_views(inputs, memory=budget.limit, options=options)
+    views = read_views(inputs, memory=budget.for_data, options=options)
     budget.admit([view.source.layout for view in views if isinstance(view, View)])
     return views
 

@@ -1,6 +1,6 @@
 """Filling gaps from a low-rank fit: the one formula that the fit's own gaps and new samples' gaps share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,8 @@ class Fill:
         return self.scores[tile.rows] @ self.loadings[tile.columns].T
 
     def __call__(self, tile: Tile) -> Tile:
+        if tile.sparse and self.limits is None:
+            return self._kept_sparse(tile)
         fit = self.fitted(tile)
         residual = tile.dense() - fit
         trusted = np.abs(residual) <= (np.inf if self.limits is None else self.limits[tile.columns])
@@ -29,6 +31,20 @@ class Fill:
         residual = np.fmax(residual, 0) + np.fmin(residual, 0)
         residual *= trusted if self.gain == 1 else trusted * self.gain
         return tile.holding(np.add(fit, residual, out=fit))
+
+    def _kept_sparse(self, tile: Tile) -> Tile:
+        """gain · (x, with L in its gaps) − (gain − 1) · L"""
+        scores, loadings, stored = self.scores[tile.rows], self.loadings[tile.columns], tile.stored * self.gain
+        if len(gaps := np.flatnonzero(np.isnan(stored))):
+            major, minor = np.searchsorted(tile.values.indptr, gaps, side="right") - 1, tile.values.indices[gaps]
+            rows, columns = (major, minor) if tile.values.format == "csr" else (minor, major)
+            factors = tile.minus(scores, loadings)
+            assert factors.left is not None and factors.right is not None
+            stored[gaps] = self.gain * np.einsum("ij,ij->i", factors.left[rows], factors.right[columns])
+        filled = replace(
+            tile.storing(stored), left=None if tile.left is None else self.gain * tile.left, right=tile.right
+        )
+        return filled if self.gain == 1 else filled.minus((self.gain - 1) * scores, loadings)
 
 
 def signal_share(squares: Array, noise_level: float) -> Array:

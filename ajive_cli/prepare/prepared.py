@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from ajive_cli.linalg.dense import EPSILON
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.covariates import Covariate, stored
@@ -165,6 +166,13 @@ class Prepared(Member):
     @property
     def feature_norms(self) -> Array:
         return np.sqrt(self.squares) * self.unit
+
+    @property
+    def is_near_zero(self) -> bool:
+        """Whether the values as given are neither far larger than what varies in them, nor in extreme units."""
+        norm = self.sum_of_squares**0.5
+        units = np.log10([self.unit, norm, *self.recipe.stored().array("scale")])
+        return bool((np.abs(units) < 10).all()) and self.rounding < 300 * EPSILON * norm
 
     @property
     def missing_cells(self) -> int:

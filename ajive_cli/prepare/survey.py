@@ -5,12 +5,15 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from ajive_cli.linalg.dense import EPSILON
+from ajive_cli.linalg.dense import EPSILON, suits_single
 from ajive_cli.linalg.matrix import FEATURES, SAMPLES, Matrix, tile_gram
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Tile
 from ajive_cli.prepare.cells import refuse_infinities
 from ajive_cli.prepare.recipe import Standardise
+
+#: From so many cells, a view that is stored in single precision has its Gram matrix made in it, at twice the speed.
+_SINGLE_FROM = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -68,14 +71,17 @@ class Survey:
     gram: Array | None
     rows: Array | slice
     columns: slice
+    #: Whether single precision served for that.
+    single: bool = False
 
 
 def survey(matrix: Matrix, gram_of: tuple[bool, bool] | None = None) -> Survey:
     """Look at every cell once. `gram_of` is (centre, scale), and asks for the Gram matrix of that view."""
     n, d = matrix.shape
-    measure = partial(_measure, sketch_weights(n), gram_of)
+    single = gram_of is not None and matrix.cells >= _SINGLE_FROM and matrix.glimpse().dtype == np.float32
+    measure = partial(_measure, sketch_weights(n), gram_of, np.float32 if single else np.float64)
     parts = matrix.map(measure, FEATURES, dense=True) if gram_of else matrix.map(measure)
-    moments, gaps, gram = Moments(*np.zeros((4, d))), np.zeros(n, dtype=int), None
+    moments, gaps, gram = Moments(*np.zeros((4, d))), np.zeros(n, dtype=int), np.zeros((n, n)) if gram_of else None
     sums, lowest, highest = np.zeros(n), np.inf, -np.inf
     with np.errstate(over="ignore", invalid="ignore"):
         for part in parts:
@@ -83,8 +89,16 @@ def survey(matrix: Matrix, gram_of: tuple[bool, bool] | None = None) -> Survey:
             gaps[part.rows] += part.gaps
             sums[part.rows] += part.sums
             lowest, highest = min(lowest, part.lowest), max(highest, part.highest)
-            gram = part.gram if gram is None or part.gram is None else np.add(gram, part.gram, out=gram)
-    return Survey(moments, gaps, sums, lowest, highest, gram, slice(0, n), slice(0, d))
+            if gram is not None and part.gram is not None:
+                gram += part.gram
+    if single and gram is not None and not _survives_single_precision(gram):
+        gram, single = None, False
+    return Survey(moments, gaps, sums, lowest, highest, gram, slice(0, n), slice(0, d), single)
+
+
+def _survives_single_precision(gram: Array) -> bool:
+    """Centring takes the last eigenvalue."""
+    return bool(np.isfinite(gram).all() and suits_single(np.sqrt(np.abs(np.linalg.eigvalsh(gram)[:0:-1]))))
 
 
 @lru_cache(maxsize=2)
@@ -97,7 +111,7 @@ def sketch_weights(count: int) -> Array:
 
 # Values near 1e±150 overflow here. The caller sees that in the extremes, and looks again in other units.
 @np.errstate(over="ignore", invalid="ignore")
-def _measure(weights: Array, gram_of: tuple[bool, bool] | None, tile: Tile) -> Survey:
+def _measure(weights: Array, gram_of: tuple[bool, bool] | None, precision: type, tile: Tile) -> Survey:
     n, d = tile.values.shape
     count, gaps = np.full(d, float(n)), np.zeros(n, dtype=int)
     extremes, weights = tile.extremes(), weights[tile.rows]
@@ -115,7 +129,7 @@ def _measure(weights: Array, gram_of: tuple[bool, bool] | None, tile: Tile) -> S
     if gram_of:
         centre, scale = gram_of
         values = centred if centre else tile
-        gram = tile_gram(values.divided(moments.deviation) if scale else values, SAMPLES)
+        gram = tile_gram((values.divided(moments.deviation) if scale else values).in_precision(precision), SAMPLES)
     return Survey(moments, gaps, tile.times(np.ones((d, 1)))[:, 0], *extremes, gram, tile.rows, tile.columns)
 
 
@@ -136,16 +150,12 @@ def _dense_moments(tile: Tile) -> tuple[Array, Array, Tile]:
 
 
 def _sparse_moments(tile: Tile) -> tuple[Array, Array, Tile]:
-    n = tile.values.shape[0]
-
-    def sums(stored: Array) -> Array:
-        return tile.storing(stored).values.T @ np.ones(n)
-
-    mean = sums(tile.stored) / n
-    centred, zeros = tile.stored - tile.spread(mean, FEATURES), n - sums(np.ones(len(tile.stored)))
-    leftover = (sums(centred) - zeros * mean) / n
-    squares = sums(centred**2) + zeros * mean**2 - n * leftover**2
-    mean += leftover
+    n, plain = tile.values.shape[0], tile.holding(tile.values).transposed()
+    mean, raw_squares = plain.times(np.ones(n)) / n, plain.row_squares()
+    squares = raw_squares - n * mean**2
+    # That difference loses its digits where a feature is far from 0, and such a one is dense anyway.
+    if len(far := np.flatnonzero(squares < raw_squares / 100)):
+        mean[far], squares[far], _ = _dense_moments(tile.holding(tile.values[:, far].toarray()))
     if tile.left is not None and tile.right is not None:
         left = tile.left - tile.left.mean(axis=0)
         squares += (tile.right * (tile.right @ (left.T @ left) - 2 * (tile.values.T @ left))).sum(axis=1)

@@ -151,9 +151,9 @@ class _Log:
     def __call__(self, tile: Tile) -> Tile:
         values = _checked(tile).stored
         if self.sample_factors is not None:
-            values = values * tile.spread(self.sample_factors[tile.rows], SAMPLES)
+            values = values * tile.spread(tile.like_stored(self.sample_factors[tile.rows]), SAMPLES)
         if self.feature_factors is not None:
-            values = values * tile.spread(self.feature_factors[tile.columns], FEATURES)
+            values = values * tile.spread(tile.like_stored(self.feature_factors[tile.columns]), FEATURES)
         if self.of_small_values:
             return tile.storing(np.log1p(values))
         return tile.storing(np.log(values := values + 1, out=values))

@@ -63,6 +63,9 @@ def prepare_values(
     step = moments.standardiser(treatment.centre, treatment.scale)
     # Scaling takes the unit out; otherwise it stays in the prepared values.
     stored_step = Standardise(step.centre * unit, step.scale * (unit if treatment.scale else 1))
+    # The rounding of a float32 mean shifts a whole feature, which no centred score sees.
+    as_stored = seen.single and treatment.centre and treatment.transform == "none" and not seen.gaps.any()
+    matrix = matrix.in_single_precision() if as_stored else matrix
     return Prepared(
         view=view,
         space=space,

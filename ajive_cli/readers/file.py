@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from ajive_cli.errors import AjiveError, DataError, locked
@@ -20,6 +20,8 @@ Line = tuple[int, str]
 _CHUNK_BYTES = 2**24
 #: A file that is parsed whole is held as bytes, as the parser's objects, and as a matrix.
 _HELD_PER_BYTE = 3
+#: The first lines of a table are held as cells too. For a long one, that is weighed before it is cut up.
+_HELD_PER_CHARACTER, _HELD_PER_COLUMN, _LONG_LINE, _JUDGED_LINES = 10, 500, 100_000, 100
 
 
 @dataclass
@@ -61,7 +63,12 @@ class File:
         """The lines that are left, of which the next has the number `first`."""
         with reading(self.place):
             try:
-                for number, line in enumerate(self._text, first):
+                longest = max(self.memory // _HELD_PER_CHARACTER, _LONG_LINE)
+                for number, line in enumerate(iter(partial(self._text.readline, longest + 1), ""), first):
+                    if len(line) > _LONG_LINE and (number < first + _JUDGED_LINES or len(line) > longest):
+                        cells = max(map(line.count, "\t;,| "))
+                        needed = _HELD_PER_CHARACTER * len(line) + _HELD_PER_COLUMN * cells
+                        check_memory(f"{self.place}, with its line {number:,},", needed, self.memory)
                     yield number, line.rstrip("\n")
             except UnicodeError as error:
                 raise self.not_text(error) from error

@@ -16,6 +16,8 @@ from ajive_cli.readers.file import reading
 #: Stored values read at a time when a sparse matrix is cut across its grain.
 _SCAN_VALUES = 4_000_000
 _CHUNK_CACHE_BYTES = 2**23
+#: Shorter parts of a row are not worth a system call from Python each.
+_LEAST_PIECE = 256
 
 
 @contextmanager
@@ -47,12 +49,29 @@ class DenseOnDisk:
     key: str
     layout: Layout
     chunk_width: int
+    dtype: np.dtype
+    #: Where the values start in the file, if they lie there row after row just as NumPy holds them.
+    offset: int | None
 
     def read(self, rows: slice, columns: slice) -> Values:
+        n, d = self.layout.shape
+        down, across = range(n)[rows], range(d)[columns]
+        if self.offset is not None and len(across) >= min(d, _LEAST_PIECE):
+            return self._read_directly(self.offset, down, across)
         # HDF5's cache reads a chunk in one piece: three times faster for narrow chunks, far slower for wide.
-        narrow_chunks = self.chunk_width < len(range(*columns.indices(self.layout.shape[1])))
-        with open_root(self.path, cache_chunks=narrow_chunks) as root:
+        with open_root(self.path, cache_chunks=self.chunk_width < len(across)) as root:
             return (root[self.key] if self.key else root)[rows, columns]
+
+    def _read_directly(self, offset: int, down: range, across: range) -> Array:
+        """h5py lets one thread read at a time, and takes several times as long over a block of columns."""
+        block, width = np.empty((len(down), len(across)), self.dtype), self.layout.shape[1]
+        pieces = block.reshape(1, -1) if len(across) == width and block.nbytes < 2**30 else block
+        with reading(self.path), open(self.path, "rb", buffering=0) as file:  # noqa: PTH123
+            for row, piece in zip(down, pieces, strict=False):
+                start = offset + (row * width + across.start) * block.itemsize
+                if os.preadv(file.fileno(), [piece.data], start) < piece.nbytes:
+                    raise DataError(f"{self.path} is cut short. Copy or write it again.")
+        return block
 
 
 @dataclass(frozen=True)

@@ -100,8 +100,15 @@ class Store:
             return with_gaps(InMemory(dataset[...]), codes)
         if self.is_hdf5 and not dataset.is_virtual:
             check_written(f"{self.path}::{key}", shape, dataset.id.get_storage_size())
-        layout = Layout(shape, grain=_grain(dataset))
-        return with_gaps(DenseOnDisk(self._absolute, key, layout, (dataset.chunks or shape)[1]), codes)
+        layout, offset = Layout(shape, grain=_grain(dataset)), self._offset(dataset) if self.is_hdf5 else None
+        return with_gaps(DenseOnDisk(self._absolute, key, layout, (dataset.chunks or shape)[1], dtype, offset), codes)
+
+    def _offset(self, dataset: Any) -> int | None:
+        """None if it has chunks, lies in another file, or is of a type that HDF5 must convert."""
+        import h5py
+
+        as_numpy = dataset.id.get_type() == h5py.h5t.py_create(dataset.dtype)
+        return dataset.id.get_offset() if as_numpy and dataset.id.fileno == self.root.id.fileno else None
 
     def walk(self) -> Iterator[tuple[str, Any]]:
         """Every group and dataset with its key, but for the insides of sparse matrices and MATLAB's cells."""
@@ -185,7 +192,10 @@ def texts(values: Array) -> list[str]:
     """Labels of any stored type as text."""
     if values.dtype.kind == "f" and (values % 1 == 0).all():
         values = values.astype(np.int64)
-    return [value.decode() if isinstance(value, bytes) else str(value) for value in values.tolist()]
+    items = values.tolist()
+    if items and isinstance(items[0], bytes) and len(labels := b"\0".join(items).decode().split("\0")) == len(items):
+        return labels
+    return [item.decode() if isinstance(item, bytes) else str(item) for item in items]
 
 
 def _grain(dataset: Any) -> tuple[int, int]:

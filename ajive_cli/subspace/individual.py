@@ -1,15 +1,14 @@
 """Stage 3: what is left of each view's signal once the shared directions are taken out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ajive_cli.linalg.decompose import decompose
 from ajive_cli.linalg.dense import EPSILON, GRAM_RANGE, left_singular, orthonormal, outside
-from ajive_cli.linalg.krylov import lanczos
+from ajive_cli.linalg.krylov import EXACT, SPARE, lanczos
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
-from ajive_cli.linalg.tile import Subtract
 from ajive_cli.subspace.signals import Stack
 
 #: In an array of individual ranks: count the singular values above the view's threshold.
@@ -68,7 +67,7 @@ def _by_lanczos(spectrum: Array, taken: Array, threshold: float, rank: int, most
         rank = int((spectrum > threshold).sum() - lost)
     start = np.eye(len(spectrum), most + 2)
     right, values = lanczos(
-        lambda block: squares * block - taken @ (taken.T @ block), len(spectrum), lambda _: rank, start, 1e-10
+        lambda block: squares * block - taken @ (taken.T @ block), len(spectrum), lambda _: rank, start, EXACT
     )
     return right[None, :, :rank], values[None, :rank]
 
@@ -81,8 +80,10 @@ def _from_data(stack: Stack, matrix: Matrix, shared: Array, rank: int, most: int
         return min(most, int((values > threshold).sum())) if rank == AUTO else rank
 
     guesses, values = _from_summary(stack, shared, 1, stack.basis.shape[2])
-    start = orthonormal(guesses[0, :, : wanted(values[0]) + 2])
-    rest = matrix.then(Subtract(shared, matrix.transposed_times(shared)))
+    start = orthonormal(guesses[0, :, : wanted(values[0]) + SPARE])
+    if values[0, max(wanted(values[0]), 1) - 1] * GRAM_RANGE < stack.spectrum[0, 0]:
+        matrix = replace(matrix, feature_gram=None)
+    rest = matrix.without(shared)
     found = decompose(rest, wanted, 4 * GRAM_RANGE * EPSILON * stack.spectrum[0, 0], start=start)
     count = min(most, found.basis.shape[1])
     lacking = ((0, 0), (0, most - count))

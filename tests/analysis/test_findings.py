@@ -281,3 +281,12 @@ def test_new_samples_on_another_scale_are_refused(robust):
     another_batch = new + rng.normal(0.3, 1, new.shape[1])
     another_batch.iloc[0] *= 100
     assert ajive_cli.project(as_given, {"a": another_batch}).notna().all().all()
+
+
+@pytest.mark.parametrize(("n", "views"), [(60, 20), (9000, 2)])
+def test_feature_p_values_are_valid_with_many_views_and_with_tall_ones(n, views):
+    rng = np.random.default_rng(0)
+    joint, width = rng.standard_normal((n, 1)), 1000 // views
+    data = [np.hstack([joint + rng.standard_normal((n, 10)), rng.standard_normal((n, width))]) for _ in range(views)]
+    p = ajive_cli.features(ajive_cli.fit(data, r=1, signal_ranks=1), data).p.to_numpy().reshape(views, -1)
+    assert 0.03 <= (p[:, 10:] < 0.05).mean() <= 0.07 and p[:, :10].max() < 0.01

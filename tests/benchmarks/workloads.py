@@ -131,7 +131,7 @@ def write_cells(path, values):
 
 
 def fading_cells(folder, n=48_000, genes=21_000, proteins=180, count=30):
-    """log1p of Poisson counts at 5% density, from factors whose strengths fall as i^−½. The proteins have every third."""
+    """log1p of Poisson counts at 5% density, from factors whose strengths fall as i^−½. Proteins have every third."""
     from scipy import sparse
 
     rng, files = np.random.default_rng(0), [folder / "rna.h5ad", folder / "protein.h5"]
@@ -140,10 +140,14 @@ def fading_cells(folder, n=48_000, genes=21_000, proteins=180, count=30):
         scores = rng.standard_normal((n, count)) * 0.5 * np.arange(1, count + 1) ** -0.5
         loadings, levels = rng.standard_normal((count, genes), np.float32), rng.normal(-4.2, 1.3, genes).astype("f4")
         rates = (np.exp(block @ loadings + levels) for block in np.array_split(scores.astype("f4"), n // 1000))
-        write_cells(files[0], sparse.vstack([sparse.csr_array(rng.poisson(block)).astype("f4").log1p() for block in rates]))
+        write_cells(
+            files[0], sparse.vstack([sparse.csr_array(rng.poisson(block)).astype("f4").log1p() for block in rates])
+        )
         own = np.hstack([scores[:, ::3], 0.2 * rng.standard_normal((n, 5))])
         signal = own @ rng.standard_normal((own.shape[1], proteins))
-        write_labelled(files[1], (signal + rng.standard_normal((n, proteins)) * rng.lognormal(0, 0.2, proteins)).astype("f4"))
+        write_labelled(
+            files[1], (signal + rng.standard_normal((n, proteins)) * rng.lognormal(0, 0.2, proteins)).astype("f4")
+        )
     return Workload(files, 10, (30, 15))
 
 

@@ -10,7 +10,7 @@ import anndata
 import h5py
 import numpy as np
 import pytest
-from models import distance, distance_between, distance_from_direct, frame, frames, model
+from models import distance, distance_between, distance_from_direct, frame, frames, model, top
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, svds
 from support import (
@@ -100,25 +100,25 @@ def test_the_iterative_route_agrees_with_arpack(cells, form):
     given = rna.toarray() if form == "dense" else rna.tocsc() if form == "csc" else rna
     result = ajive_cli.fit([given, protein], r=2, individual_ranks=(3, 2), weights="none")
     part = result.views["view1"]
-    assert distance(part.signal_basis, arpack(rna, 5, np.zeros((len(protein), 0)))) < 1e-6
-    assert distance(part.individual_scores, arpack(rna, 3, result.joint_scores)) < 1e-6
+    assert distance(part.signal_basis, arpack(rna, 5, np.zeros((len(protein), 0)))) < 1e-4
+    assert distance(part.individual_scores, arpack(rna, 3, result.joint_scores)) < 1e-4
 
 
 def test_ranks_from_the_estimated_spectrum_are_those_from_the_whole_one(cells, monkeypatch):
     estimated = ajive_cli.fit(cells, **PLAIN)
     monkeypatch.setattr("ajive_cli.linalg.decompose._LONGEST_SHORT_SIDE", 3000)
     exact = ajive_cli.fit(cells, **PLAIN)
-    assert distance_between(estimated, exact) < 1e-6
+    assert distance_between(estimated, exact) < 1e-4
     assert estimated.diagnostics["thresholds"] == pytest.approx(exact.diagnostics["thresholds"], abs=0.01)
     assert estimated.diagnostics["error"]["estimate"] == pytest.approx(exact.diagnostics["error"]["estimate"], rel=0.02)
-    assert np.abs(ajive_cli.project(estimated, cells) - estimated.joint_scores).max().max() < 1e-6
+    assert np.abs(ajive_cli.project(estimated, cells) - estimated.joint_scores).max().max() < 1e-5
 
 
 @pytest.mark.parametrize("values", [np.linspace(2, 1, 900), np.r_[[5.0] * 40, np.zeros(860)], 0.8 ** np.arange(900)])
 def test_lanczos_through_restarts_ties_and_decay(values):
     count = 40 if values[0] == 5 else 12
     vectors, spectrum = lanczos(lambda block: values[:, None] ** 2 * block, 900, lambda _: count)
-    assert distance(vectors[:, :count], np.eye(900)[:, :count]) < 1e-6
+    assert distance(vectors[:, :count], np.eye(900)[:, :count]) < 1e-4
     assert np.allclose(spectrum[:count], values[:count]) and np.abs(spectrum - values).max() < 0.06 * values[0]
 
 
@@ -130,8 +130,8 @@ def test_the_budget_is_kept_for_a_file_larger_than_it():
             values[start : start + 100] = rng.random((100, 80_000))
     save(frames([rng.random((600, 50))])["a"], "small.h5")
     assert peak_memory(*AJIVE, "fit", "large.h5", "small.h5", "--r", 1, "--memory", "250MB") < 250e6
-    message = refusal("fit", "large.h5", "small.h5", "--memory", "140MB", "-o", "other")
-    assert "needs about" in message and "140MB" in message
+    message = refusal("fit", "large.h5", "small.h5", "--memory", "110MB", "-o", "other")
+    assert "needs about" in message and "110MB" in message
     Path("large.h5").unlink()
 
 
@@ -142,6 +142,66 @@ def test_a_gap_in_a_sparse_view_does_not_break_the_budget():
     anndata.AnnData(values).write_h5ad("thin.h5ad")
     save(frames([rng.random((20_000, 15))])["a"], "small.h5")
     assert peak_memory(*AJIVE, "fit", "thin.h5ad", "small.h5", "--memory", "400MB", "--threads", 2) < 400e6
+
+
+@pytest.mark.parametrize("trouble", ["an offset", "no noise", "a wide range", "small units"])
+def test_the_iterative_route_keeps_its_digits_where_single_precision_would_not(cells, trouble):
+    rng, (rna, protein) = np.random.default_rng(0), cells
+    scores = frame(rng, 3000, 3, np.ones((3000, 1)))
+    view = {
+        "an offset": lambda: sparse.hstack([rna, sparse.csr_array(1e7 + protein[:, :1] / 10)], "csr"),
+        "no noise": lambda: scores * [3, 2, 1] @ rng.standard_normal((3, 2600)),
+        "a wide range": lambda: rna.toarray() + 1e5 * scores[:, :1] @ rng.standard_normal((1, 2700)),
+        "small units": lambda: rna * 1e-25,
+    }[trouble]()
+    ranks = {"signal_ranks": [None if trouble == "no noise" else 3, 4], "r": 1}
+    found = ajive_cli.fit([view, protein], weights="none", transform="none", **ranks).views["view1"].signal_basis
+    plain = view.toarray() if sparse.issparse(view) else view
+    plain = plain - plain.mean(axis=0)
+    assert distance(found, svds(plain / np.abs(plain).max(), 3, rng=0)[0]) < 1e-4
+
+
+@pytest.mark.parametrize(("offset", "strength"), [(0, 2), (1e4, 2), (0, 3000)])
+def test_a_large_float32_file_agrees_with_a_direct_svd(offset, strength):
+    views = [(view + offset).astype("f4") for view in model(5, 100, (82_000, 300), strength=strength)[0]]
+    with h5py.File("large.h5", "w", userblock_size=512) as file:
+        file["X"] = views[0].astype(">f4" if offset else "<f4")
+    result = ajive_cli.fit(["large.h5", views[1]], r=2, individual_ranks=(2, 3), weights="none", transform="none")
+    exact = [view.astype(float) for view in views]
+    assert distance_from_direct(result, exact) < 1e-5
+    loadings = (exact[0] - exact[0].mean(axis=0)).T @ result.scores_of("large")
+    assert np.abs(result.views["large"].loadings - loadings).max() < 1e-5 * np.abs(loadings).max()
+
+
+@pytest.mark.parametrize("form", [sparse.csr_array, sparse.csc_array])
+@pytest.mark.parametrize(("gaps", "tolerance"), [(2, 0.01), (5000, 1e-8)])
+def test_gaps_in_a_sparse_view_are_filled_as_in_a_dense_one(form, gaps, tolerance):
+    rng = np.random.default_rng(0)
+    first, second = (rng.poisson(np.exp(view / 3 - 1)).astype(float) for view in model(6, 600, (500, 80))[0])
+    first.flat[rng.choice(first.size, gaps)] = np.nan
+    options = {"r": 2, "individual_ranks": (2, 3), "transform": "counts"}
+    assert distance_between(*(ajive_cli.fit([one, second], **options) for one in (form(first), first))) < tolerance
+
+
+def test_jive_converges_on_tall_views_with_many_weak_components():
+    rng = np.random.default_rng(0)
+    common, fading = rng.standard_normal((40_000, 20)), np.arange(1, 21) ** -0.6
+    scores = [(common + rng.standard_normal(common.shape) / fading / 4) * fading for _ in range(2)]
+    views = [
+        own @ rng.standard_normal((20, d)) + rng.standard_normal((40_000, d))
+        for own, d in zip(scores, (110, 40), strict=True)
+    ]
+    views[1] *= rng.lognormal(0, 0.3, (40_000, 1))
+    result = ajive_cli.fit(views, method="jive", r=5, individual_ranks=8, weights="none")
+    assert result.diagnostics["converged"]
+    # At JIVE's optimum, the joint scores are the leading vectors of what the individual parts leave.
+    parts = zip(views, result.views.values(), strict=True)
+    left = [
+        (view - part.centre - part.individual_scores @ part.individual_loadings.T)
+        / view.std(axis=0).dot(view.std(axis=0)) ** 0.5
+        for view, part in parts
+    ]
+    assert distance(result.joint_scores, top(np.hstack(left), 5)) < 1e-6
 
 
 def test_summaries_stand_in_for_their_views():

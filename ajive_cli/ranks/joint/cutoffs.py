@@ -20,6 +20,8 @@ _MOST_NUMBERS = 2e7
 _NUMBERS_AT_ONCE = 2e5
 #: What a draw costs for each view, in random numbers, besides its own.
 _OVERHEAD = 1000
+#: A longer residual spectrum is taken in bands.
+_MOST_ROWS, _BANDS = 2500, 50
 
 
 def wedin_cutoff(signals: Signals, spectrum: Array, rng: np.random.Generator) -> float:
@@ -127,7 +129,14 @@ def _frame_norms(residual: Array, space: int, rank: int, count: int, rng: np.ran
     views, rows = residual.shape
     if rank >= space:
         return np.broadcast_to(residual[:, 0] ** 2, (count, views))
-    leading = rng.standard_normal((count, views, rows, rank))
+    if rows > _MOST_ROWS:
+        # Many rows of nearly one weight count only through their Gram matrix.
+        size = rows // _BANDS
+        rows, factors = size * _BANDS, _bartlett((count, views, _BANDS), size, rank, rng)
+        levels = np.sqrt((residual[:, :rows].reshape(views, _BANDS, size) ** 2).mean(axis=2))
+        leading, residual = factors.reshape(count, views, -1, rank), levels.repeat(factors.shape[3], axis=1)
+    else:
+        leading = rng.standard_normal((count, views, rows, rank))
     rest = _bartlett((count, views), max(space - rows, 0), rank, rng)
     whitener = np.linalg.inv(np.linalg.cholesky(leading.mT @ leading + rest.mT @ rest))
     leading *= residual[..., None]
