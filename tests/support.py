@@ -12,6 +12,7 @@ from pathlib import Path
 import h5py
 import pandas as pd
 import pytest
+from launching import forked
 
 ROOT = Path(__file__).resolve().parents[1]
 NUTRIMOUSE = ROOT / "sample_data" / "nutrimouse"
@@ -28,9 +29,12 @@ needs_public_data = pytest.mark.skipif(not PUBLIC_DATA.is_dir(), reason="the pub
 
 
 def ajive(*arguments, status=0, **options):
-    """Run the real command and check its exit status."""
-    options.setdefault("timeout", TIME_LIMIT)
-    done = subprocess.run([*AJIVE, *map(str, arguments)], capture_output=True, text=True, **options)
+    """Run the real command and check its exit status. With any of subprocess's options, it starts from scratch."""
+    words = list(map(str, arguments))
+    if options:
+        done = subprocess.run([*AJIVE, *words], capture_output=True, text=True, **{"timeout": TIME_LIMIT} | options)
+    else:
+        done = forked(words, TIME_LIMIT)
     assert done.returncode == status, done.stderr
     assert not any(word in done.stderr for word in ("Traceback", "unexpected", "Warning")), done.stderr
     return done

@@ -77,4 +77,7 @@ def main() -> None:
     # Start-up and labels make very many objects and no cycles, so the usual rate of collection only costs time.
     gc.set_threshold(200_000)
     terminal.open_streams()
-    application()(prog_name="ajive")
+    try:
+        application()(prog_name="ajive")
+    finally:
+        gc.freeze()  # Nor need they be looked through on the way out.

@@ -145,7 +145,7 @@ def _resample(
             return chosen, held, own
     name = parts[carried.index(False)].name
     raise DataError(
-        f"--bootstrap: view {name!r} has too few samples for a resample to carry its components. "
+        f"View {name!r} has too few samples for a resample to carry its components. "
         "Give smaller ranks, or leave --bootstrap out."
     )
 

@@ -64,7 +64,7 @@ def is_right_to_refuse(message, views, options):
         "only method='ajive' or refined": not basis_method and "robust" in options,
         "no feature varies": any((table.nunique() <= 1).all() for table in tables),
         "a fit needs at least 3": fewest < 3,
-        "--bootstrap: ": "bootstrap" in options and fewest <= 12,
+        "too few samples for a resample": "bootstrap" in options and fewest <= 12,
         "would distrust": "robust" in options and (fewest <= 8 or any(map(is_noiseless, views))),
         "overlap too little": "samples" in options and fewest <= 12,
     }

@@ -96,4 +96,4 @@ def _extreme_samples(lines: Array) -> Array:
     counts = np.sort(np.unique(some[~np.isnan(some)], return_counts=True)[1])
     if counts[-_FEW_KINDS:].sum() > _MOSTLY * counts.sum():
         return np.zeros(0, dtype=int)
-    return extreme(measures(lines, np.ones(len(lines), dtype=bool)))
+    return extreme(measures(lines, np.ones(len(lines), dtype=bool), with_decimals=False))

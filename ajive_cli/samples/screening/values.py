@@ -34,7 +34,7 @@ _EXTREME = Standard(5, (3, np.log(10), np.inf, np.inf, 0.5))
 
 
 @np.errstate(all="ignore")
-def measures(lines: Array, usual: Array) -> Array:
+def measures(lines: Array, usual: Array, with_decimals: bool = True) -> Array:
     """Lines × measures, NaN where one says nothing. `usual` marks the lines that set the scale."""
     lines = np.where(np.abs(lines) < 1e100, lines, np.nan)
     seen = ~np.isnan(lines)
@@ -50,7 +50,7 @@ def measures(lines: Array, usual: Array) -> Array:
         levels / unit,
         np.log(spreads / unit + 1e-3),
         (lines < 0).sum(axis=1) / counts,
-        _decimals(lines, usual),
+        _decimals(lines, usual) if with_decimals else np.full(len(lines), np.nan),
         np.nan_to_num(likeness) if alike else np.full(len(lines), np.nan),
     ]
     found = np.column_stack(columns)
@@ -80,9 +80,10 @@ def _decimals(lines: Array, usual: Array) -> Array:
     filled = np.nan_to_num(lines)
     decimals = _places(filled)
     # If all are rounded to the same significant digits, a line of larger values has fewer decimals for that alone.
-    digits = _places(filled / 10 ** np.floor(np.log10(np.abs(filled) + (filled == 0))))
-    if np.median(decimals[usual]) > 0 and np.ptp(digits[usual]) == 0:
-        decimals[(digits == digits[usual][0]) & (decimals > 0) & ~usual] = np.nan
+    if np.median(decimals[usual]) > 0 and (decimals[~usual] != decimals[usual].max()).any():
+        digits = _places(filled / 10 ** np.floor(np.log10(np.abs(filled) + (filled == 0))))
+        if np.ptp(digits[usual]) == 0:
+            decimals[(digits == digits[usual][0]) & (decimals > 0) & ~usual] = np.nan
     # Among many zeros, a few values may be round by chance.
     if (lines[usual] == 0).mean() > 0.1:
         decimals[np.count_nonzero(filled, axis=1) < _LEAST_CELLS] = np.nan
@@ -91,8 +92,9 @@ def _decimals(lines: Array, usual: Array) -> Array:
 
 def _places(lines: Array) -> Array:
     places, allowed = np.full(len(lines), float(_MOST_DECIMALS)), _IMPUTED * np.count_nonzero(lines, axis=1)
+    sizes = np.abs(lines)
     for count in reversed(range(_MOST_DECIMALS)):
-        scaled = lines * 10**count
-        finer = np.abs(scaled - scaled.round()) > 1e-4 * np.minimum(np.abs(scaled), 1)
+        scaled = sizes * 10**count
+        finer = 1e4 * np.abs(scaled - np.rint(scaled)) > np.minimum(scaled, 1)
         places[finer.sum(axis=1) <= allowed] = count
     return places
