@@ -25,7 +25,7 @@ _NOISY_TIMES, _NOISY_DEVIATIONS = 2, 3
 #: be one; and a lack of any relation by so many times that number.
 _SWAP_ODDS, _DISCORD_ODDS = 0.5, 2
 _TAILS, _SHRINKAGE = 8, 0.15
-_MOST_OTHER_VIEWS, _MOST_SUSPECTS, _LEAST_SAMPLES = 7, 2000, 10
+_MOST_OTHER_VIEWS, _MOST_SUSPECTS, _LEAST_SAMPLES = 7, 1000, 10
 
 
 class Flag(StrEnum):

@@ -46,6 +46,20 @@ def arpack(path):
     PCA(30, svd_solver="arpack").fit_transform(values)
 
 
+def scanpy(path):
+    """Each modality normalised, logged and reduced to 30 principal components."""
+    import anndata
+    import h5py
+    import scanpy as sc
+
+    with h5py.File(path) as file:
+        for group in file["mod"].values():
+            data = anndata.io.read_elem(group)
+            sc.pp.normalize_total(data, target_sum=1e4)
+            sc.pp.log1p(data)
+            sc.pp.pca(data, 30)
+
+
 def sweep(trials, *points):
     """A figure in plain batched NumPy. Each point is n,d,K,theta,sigma,loadings,method."""
     rng = np.random.default_rng(0)

@@ -13,12 +13,13 @@ from pathlib import Path
 
 import workloads
 
+import ajive_cli
 from ajive_cli.simulation.paper import FIGURES
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 OUTPUT = Path("output")
-BRCA = ROOT.parent / "shared" / "data" / "brca348"
+PUBLIC = ROOT.parent / "shared" / "data"
 #: A small parent, since a child's peak memory starts from its parent's size.
 TIMER = """
 import resource, subprocess, sys, time
@@ -27,7 +28,9 @@ subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subpr
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3)
 """
 #: Runs are repeated, up to five times, until they have taken this long; the fastest counts.
-SECONDS_OF_REPEATS = 12
+SECONDS_OF_REPEATS = 8
+#: Of the true joint scores' variance, or of the first component's in held-out samples of real data.
+LEAST_FOUND = 0.7
 
 
 def measure(*command):
@@ -42,6 +45,18 @@ def measure(*command):
 
 def ajive(command, *arguments):
     return measure(sys.executable, "-m", "ajive_cli", command, *arguments, "-o", OUTPUT)
+
+
+def fit(data, *options):
+    """Timed, and then checked."""
+    run, result = ajive("fit", *data.files, *options), ajive_cli.load(OUTPUT)
+    if data.shared is None:
+        found = result.components().agreement.iloc[0] ** 2
+    else:
+        truth = data.shared[[int(sample.removeprefix("sample")) for sample in result.samples]]
+        found = ((result.joint_scores.T @ truth) ** 2).sum() / (truth.var(axis=0).sum() * len(truth))
+    assert found >= LEAST_FOUND, f"the fit of {data.files[0]} found only {found:.0%}"
+    return run
 
 
 def peer(*arguments):
@@ -71,92 +86,125 @@ def row(name, ours, other, theirs, ratio, target):
 
 
 def nutrimouse():
-    files = [ROOT / "sample_data" / "nutrimouse" / f"{name}.csv" for name in ("gene", "lipid")]
-    faster("nutrimouse", ajive("fit", *files), "mvlearn", peer("mvlearn", *files), 3)
+    data = workloads.Workload([ROOT / "sample_data" / "nutrimouse" / f"{name}.csv" for name in ("gene", "lipid")])
+    faster("nutrimouse", fit(data), "mvlearn", peer("mvlearn", *data.files), 3)
 
 
 def brca348():
-    if BRCA.is_dir():
-        files = [*sorted(BRCA.glob("*.gz")), BRCA / "protein.csv"]
-        faster("brca348", ajive("fit", *files), "mvlearn", peer("mvlearn", *files), 5)
+    if PUBLIC.is_dir():
+        data = workloads.Workload([*sorted(PUBLIC.glob("brca348/*.gz")), PUBLIC / "brca348" / "protein.csv"])
+        faster("brca348", fit(data), "mvlearn", peer("mvlearn", *data.files), 7)
 
 
 def bulk():
     data = workloads.bulk(Path("bulk"))
-    faster("bulk", ajive("fit", *data.files), "script", script(data), 3)
+    faster("bulk", fit(data), "script", script(data), 6)
 
 
 def bulk_mvlearn():
     data = workloads.bulk(Path("bulk"))
-    faster("bulk", ajive("fit", *data.files), "mvlearn", peer("mvlearn", *data.files), 60)
+    faster("bulk", fit(data), "mvlearn", peer("mvlearn", *data.files), 100)
+
+
+def real_spectrum():
+    data = workloads.real_spectrum(Path("real_spectrum"))
+    ours, record = fit(data), ajive_cli.load(OUTPUT).record
+    chosen = workloads.Workload(data.files, record.joint_rank, [view.signal_rank for view in record.views])
+    faster("bulk, real spectrum", ours, "script", script(chosen), 5)
 
 
 def wide():
     data = workloads.wide(Path("wide"))
-    faster("wide", ajive("fit", *data.files), "script", script(data), 3)
+    faster("wide", fit(data), "script", script(data), 5)
 
 
 def cells():
-    data = workloads.cells(Path("cells"), 50_000)
-    pca = peer("arpack", data.files[0])
-    within("cells, ranks given", ajive("fit", *data.files, *data.ranks), "one PCA", pca, 1)
-    within("cells", ajive("fit", *data.files), "one PCA", pca, 2.5)
+    both = {
+        "cells": workloads.cells(Path("cells"), 50_000),
+        "fading cells": workloads.fading_cells(Path("fading_cells")),
+    }
+    for name, data in both.items():
+        pca = peer("arpack", data.files[0])
+        within(f"{name}, ranks given", fit(data, *data.ranks), "one PCA", pca, 0.5)
+        within(name, fit(data), "one PCA", pca, 0.8)
 
 
-def atlas():
-    small, large = workloads.cells(Path("cells"), 50_000), workloads.cells(Path("atlas"), 500_000)
-    for name, ranks in (("atlas, ranks given", small.ranks), ("atlas", [])):
-        ours = ajive("fit", *large.files, *ranks, "--memory", "2GB")
-        within(f"{name}, `--memory 2GB`", ours, "cells", ajive("fit", *small.files, *ranks), 12)
+def snare():
+    """scanpy comes from this environment's `peers` extra."""
+    if PUBLIC.is_dir():
+        data = workloads.Workload([PUBLIC / "cells" / "snare_cortex.h5mu"])
+        within("SNARE-seq", fit(data), "scanpy", measure(sys.executable, HERE / "peers.py", "scanpy", *data.files), 0.5)
 
 
 def many():
     data = workloads.many(Path("many"))
-    within("5,000 views, ranks given", ajive("fit", *data.files, *data.ranks), "script", script(data), 2)
+    within("5,000 views, ranks given", fit(data, *data.ranks), "script", script(data), 2)
 
 
 def cohorts():
-    files = workloads.bulk(Path("bulk")).files
-    plain = ajive("fit", *files)
-    gappy, ragged = (workloads.bulk(Path(f"bulk_{damage}"), damage).files for damage in ("cells", "samples"))
-    within("10% of cells missing", ajive("fit", *gappy), "fit", plain, 10)
-    within("`--robust`", ajive("fit", *files, "--robust"), "fit", plain, 10)
-    within("`--samples all`", ajive("fit", *ragged, "--samples", "all"), "fit", plain, 2)
-    within("`--partial`", ajive("fit", *files, "--partial"), "fit", plain, 2)
+    data = workloads.bulk(Path("bulk"))
+    plain = fit(data)
+    gappy, ragged = (workloads.bulk(Path(f"bulk_{damage}"), damage) for damage in ("cells", "samples"))
+    within("10% of cells missing", fit(gappy), "fit", plain, 10)
+    within("`--robust`", fit(data, "--robust"), "fit", plain, 10)
+    within("`--samples all`", fit(ragged, "--samples", "all"), "fit", plain, 2)
+    within("`--partial`", fit(data, "--partial"), "fit", plain, 2)
+    within("`--bootstrap 100`", fit(data, "--bootstrap", 100), "fit", plain, 20)
 
 
 def designs():
     """Ranks are given for the cells, so that both runs solve for as many vectors."""
-    bulk_counts, cell_counts = (
-        workloads.bulk(Path("bulk_counts"), "counts"),
-        workloads.cells(Path("cell_counts"), 50_000, counted=True),
-    )
+    bulk_counts = workloads.bulk(Path("bulk_counts"), "counts")
+    cell_counts = workloads.cells(Path("cell_counts"), 50_000, counted=True)
     for name, n, data, counted, ranks in (
         ("bulk", 616, workloads.bulk(Path("bulk")), bulk_counts, []),
         ("cells", 50_000, workloads.cells(Path("cells"), 50_000), cell_counts, cell_counts.ranks),
     ):
-        adjust, plain = workloads.covariates(Path("covariates.csv"), n), ajive("fit", *data.files, *ranks)
-        within(f"{name}, `--adjust` with 20 columns", ajive("fit", *data.files, *ranks, *adjust), "fit", plain, 1.3)
-        within(f"{name} as counts", ajive("fit", *counted.files, *ranks), "fit", plain, 1.3)
+        adjust, plain = workloads.covariates(Path("covariates.csv"), n), fit(data, *ranks)
+        within(f"{name}, `--adjust` with 20 columns", fit(data, *ranks, *adjust), "fit", plain, 1.3)
+        within(f"{name} as counts", fit(counted, *ranks), "fit", plain, 1.3)
+
+
+def following(data, n, stem, features, *options):
+    """The plain fit's time, and the arguments of the commands that follow it."""
+    plain = fit(data, *options)
+    shutil.rmtree("result", ignore_errors=True)
+    OUTPUT.rename("result")
+    notes, sets = workloads.notes(Path("notes.csv"), n), workloads.gene_sets(Path("sets.gmt"), stem, features)
+    narrow = min(data.files, key=lambda path: path.stat().st_size)
+    return plain, {
+        "associate": [notes, "--time", "days", "--event", "died"],
+        "enrich": [sets],
+        "qc": [],
+        "impute": [*(path for path in data.files if path != narrow), "--target", narrow.stem],
+        "features": [],
+        "project": data.files,
+        "report": ["--annotations", notes],
+        "export": ["--format", "h5mu"],
+    }
 
 
 def findings():
-    files = workloads.bulk(Path("bulk")).files
-    plain = ajive("fit", *files)
-    shutil.rmtree("result", ignore_errors=True)
-    OUTPUT.rename("result")
-    rows = (f"sample{row},{'abc'[row % 3]},{row % 2},{row * 37 % 101}" for row in range(616))
-    Path("notes.csv").write_text("\n".join(["sample,group,treated,age", *rows]))
-    for command in (
-        ["report", "--annotations", "notes.csv"],
-        ["associate", "notes.csv"],
-        ["features"],
-        ["project", *files],
-        ["export", "--format", "h5mu"],
-    ):
-        within(f"`{command[0]}`", ajive(command[0], "result", *command[1:]), "fit", plain, 3)
+    plain, commands = following(workloads.bulk(Path("bulk")), 616, "v0_", 16_615)
+    for name, arguments in commands.items():
+        within(f"`{name}`", ajive(name, "result", *arguments), "fit", plain, 3)
     within("`export --format matrices`", ajive("export", "result", "--format", "matrices"), "fit", plain, 3)
-    within("`--bootstrap 100`", ajive("fit", *files, "--bootstrap", 100), "fit", plain, 20)
+
+
+def atlas():
+    """The cells and ten times as many: the fit, and the commands that might grow with the square of the samples."""
+    runs = []
+    for name, n in ("cells", 50_000), ("atlas", 500_000):
+        plain, commands = following(workloads.cells(Path(name), n), n, "gene", 20_000, "--memory", "2GB")
+        own = {
+            command: ajive(command, "result", *commands[command]) for command in ("associate", "enrich", "qc", "impute")
+        }
+        runs.append((plain, own))
+    (small, on_cells), (large, on_atlas) = runs
+    within("atlas, `--memory 2GB`", large, "cells", small, 10)
+    for command, run in on_cells.items():
+        within(f"cells, `{command}`", run, "fit", small, 3)
+        within(f"atlas, `{command}`", on_atlas[command], "fit", large, 3)
 
 
 def figures(trials=20):
@@ -175,10 +223,8 @@ def figures(trials=20):
         )
 
 
-BENCHMARKS = {
-    run.__name__: run
-    for run in (nutrimouse, brca348, bulk, bulk_mvlearn, wide, cells, atlas, many, cohorts, designs, findings, figures)
-}
+FITS = nutrimouse, brca348, bulk, bulk_mvlearn, real_spectrum, wide, cells, snare, atlas, many
+BENCHMARKS = {run.__name__: run for run in (*FITS, cohorts, designs, findings, figures)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,6 +1,6 @@
 """The data that the benchmarks run on. Each workload is made once, in a folder of its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import h5py
@@ -12,10 +12,16 @@ class Workload:
     files: list[Path]
     joint_rank: int = 0
     signal_ranks: tuple[int, ...] = ()
+    #: The scores that the views were made to share, for checking an answer. They are the generator's first draws.
+    shared: np.ndarray | None = None
 
     @property
     def ranks(self):
         return ["--r", self.joint_rank, "--signal-ranks", ",".join(map(str, self.signal_ranks))]
+
+
+def first_draws(n, count):
+    return np.random.default_rng(0).standard_normal((n, count))
 
 
 def scores_of(rng, n, joint_rank, signal_ranks):
@@ -48,6 +54,23 @@ def covariates(path, n):
     return ["--annotations", path, "--adjust", names]
 
 
+def notes(path, n):
+    """Groups, a number and survival for each sample."""
+    rows = (
+        f"sample{row},{'abc'[row % 3]},{row % 2},{row * 37 % 101},{row * 53 % 997},{row % 5 // 3}" for row in range(n)
+    )
+    path.write_text("\n".join(["sample,group,treated,age,days,died", *rows]))
+    return path
+
+
+def gene_sets(path, stem, features, count=1000):
+    rng = np.random.default_rng(0)
+    members = (rng.choice(features, min(rng.integers(15, 200), features // 2), replace=False) for _ in range(count))
+    lines = ("\t".join([f"set{place}", "", *(f"{stem}{one}" for one in own)]) for place, own in enumerate(members))
+    path.write_text("\n".join(lines))
+    return path
+
+
 def write_labelled(path, view, rows=None):
     rows = np.arange(len(view)) if rows is None else rows
     with h5py.File(path, "w") as file:
@@ -67,7 +90,7 @@ def dense(folder, n, widths, joint_rank, signal_ranks, dtype=np.float64, damage=
             if damage == "counts":
                 view = as_counts(rng, view)
             write_labelled(path, view, np.flatnonzero(rng.random(n) > 0.1) if damage == "samples" else None)
-    return Workload(files, joint_rank, signal_ranks)
+    return Workload(files, joint_rank, signal_ranks, first_draws(n, joint_rank))
 
 
 def bulk(folder, damage=None):
@@ -85,7 +108,7 @@ def real_spectrum(folder, n=616, widths=(16_615, 24_174, 187, 18_256), count=200
             scores = np.sqrt(shared) * common + np.sqrt(1 - shared) * rng.standard_normal((n, count))
             view = scores * 0.6 * places**-0.6 @ rng.standard_normal((count, d)) + rng.standard_normal((n, d))
             write_labelled(path, view * rng.lognormal(0, 0.5, d))
-    return Workload(files)
+    return Workload(files, shared=first_draws(n, count)[:, :5])
 
 
 def wide(folder):
@@ -93,8 +116,7 @@ def wide(folder):
 
 
 def many(folder):
-    ranks = dense(folder, 20, [20] * 5000, 2, [4] * 5000)
-    return Workload(ranks.files, 2, (4,))
+    return replace(dense(folder, 20, [20] * 5000, 2, [4] * 5000), signal_ranks=(4,))
 
 
 def logged_values(rng, scores, loadings, density):
@@ -148,7 +170,7 @@ def fading_cells(folder, n=48_000, genes=21_000, proteins=180, count=30):
         write_labelled(
             files[1], (signal + rng.standard_normal((n, proteins)) * rng.lognormal(0, 0.2, proteins)).astype("f4")
         )
-    return Workload(files, 10, (30, 15))
+    return Workload(files, 10, (30, 15), first_draws(n, count)[:, ::3])
 
 
 def cells(folder, n, genes=20_000, density=0.03, counted=False):
@@ -164,4 +186,4 @@ def cells(folder, n, genes=20_000, density=0.03, counted=False):
             parts.append((molecules if counted else logged_values)(rng, block, loadings, density).astype(np.float32))
         write_cells(files[0], sparse.vstack(parts))
         write_labelled(files[1], dense_view(rng, protein, 200, np.float32))
-    return Workload(files, 5, ranks)
+    return Workload(files, 5, ranks, first_draws(n, 5))

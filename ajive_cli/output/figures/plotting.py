@@ -28,6 +28,8 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.titlesize": 10,
     "axes.edgecolor": _AXIS_COLOUR,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "font.size": 9,
     "legend.fontsize": 8,
     "legend.frameon": False,
@@ -89,6 +91,9 @@ def logarithmic(axes: Axes, which: Literal["x", "y"], low: float, high: float) -
 
 def saved(whole: Figure, format: str = "svg", dpi: int = SCREEN_DPI) -> bytes:
     stream = io.BytesIO()
+    if layout := whole.get_layout_engine():  # Left to savefig, it would come with a trial drawing of everything.
+        layout.execute(whole)
+        whole.set_layout_engine(None)
     whole.savefig(stream, format=format, dpi=dpi, metadata=_METADATA[format])
     return stream.getvalue()
 
