@@ -45,7 +45,7 @@ def _largest_subsets(signals: Signals, joint: Array, seed: int) -> list[Shared]:
     if not 2 < views <= (_MOST_VIEWS if nothing_joint else EXHAUSTIVE_VIEWS):
         return []
     for _, subsets in groupby(subsets_to_try(signals, joint)[0], len):
-        found = search_partial(signals, joint, subsets, _clearly_shared, seed)
+        found = search_partial(signals, joint, list(subsets), _clearly_shared, seed)
         if found or not nothing_joint:
             return found
     return []

@@ -90,8 +90,11 @@ def _grid(file: File) -> Grid:
 
 def _from_grid(grid: Grid) -> obs.Annotations:
     header = annotation_header(grid)
-    rows = map(grid.row, grid.lines_from(header.number + 1))
-    table = [grid.fitted(row, len(header.cells)) for row in rows if not _is_note(row, header)]
+    table, width = [], len(header.cells)
+    for number, line in grid.lines_from(header.number + 1):
+        cells = list(map(str.strip, grid.split(line)))
+        if not _is_note(cells, width):
+            table.append(cells if len(cells) == width else grid.fitted(Row(number, cells), width))
     if not table:
         raise DataError(f"{grid.place} has a header but no rows. Check the step that wrote it.")
     (id_heading, *ids), *columns = list(zip(header.cells, *table, strict=True))[left_edge(grid) :]
@@ -103,9 +106,8 @@ def _from_grid(grid: Grid) -> obs.Annotations:
     return obs.named((id_heading, [unescaped(label) or None for label in ids]), others)
 
 
-def _is_note(row: Row, header: Row) -> bool:
-    short = len(row.cells) < len(header.cells)
-    return not row.filled or (short and (len(row.cells) == 1 or row.cells[0].startswith("#")))
+def _is_note(cells: Sequence[str], width: int) -> bool:
+    return not any(cells) or (len(cells) < width and (len(cells) == 1 or cells[0].startswith("#")))
 
 
 def _from_cells(heading: str, cells: Sequence[str], delimiter: str) -> obs.Cells:

@@ -53,6 +53,8 @@ class SampleTable:
         if not found:
             known = [heading for columns, _ in self._tables for heading in columns]
             raise no_column(flag, self.place, name, known)
+        if len(found) == 1:
+            return found[0]
         kind = Categories if isinstance(found[0], Categories) else list
         return kind(next((cell for cell in cells if cell is not None), None) for cells in zip(*found, strict=True))
 

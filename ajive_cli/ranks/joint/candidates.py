@@ -34,6 +34,8 @@ class Candidates:
     taken: int = 0
     #: Whether two views or more are logs of counts.
     of_counts: bool = False
+    #: The share of the usual random draws that its cutoffs may take.
+    effort: float = 1
 
     @classmethod
     def of(cls, signals: Signals, seed: int, of_counts: bool = False) -> "Candidates":
@@ -81,15 +83,15 @@ class Candidates:
 
     @cached_property
     def wedin_cutoff(self) -> float:
-        return cutoffs.wedin_cutoff(self.signals, self.spectrum, self._rng(0))
+        return cutoffs.wedin_cutoff(self.signals, self.spectrum, self.effort, self._rng(0))
 
     @cached_property
     def random_cutoff(self) -> float:
-        return cutoffs.random_direction_cutoff(self.signals, self.bases, self.spectrum, self._rng(1))
+        return cutoffs.random_direction_cutoff(self.signals, self.bases, self.spectrum, self.effort, self._rng(1))
 
     @cached_property
     def shuffle_cutoff(self) -> float:
-        return cutoffs.shuffle_cutoff(self.signals, self.bases, self.spectrum, self._rng(2))
+        return cutoffs.shuffle_cutoff(self.signals, self.bases, self.spectrum, self.effort, self._rng(2))
 
     def beyond_chance(self, cutoff: float) -> Array:
         """Unlike `above`, a tie with chance is not enough."""

@@ -24,22 +24,22 @@ _OVERHEAD = 1000
 _MOST_ROWS, _BANDS = 2500, 50
 
 
-def wedin_cutoff(signals: Signals, spectrum: Array, rng: np.random.Generator) -> float:
+def wedin_cutoff(signals: Signals, spectrum: Array, effort: float, rng: np.random.Generator) -> float:
     """5th percentile of K − Σ b_k², where b_k bounds the sine of view k's angle to its true signal space."""
     cost = sum(len(stack) * (stack.residual.shape[1] * stack.rank + _OVERHEAD) for stack in signals)
 
     def draw(count: int, rng: np.random.Generator) -> Array:
         return signals.n_views - np.hstack([_squared_bounds(stack, count, rng) for stack in signals]).sum(axis=1)
 
-    return _percentile(draw, 5, spectrum, cost, rng)
+    return _percentile(draw, 5, spectrum, cost, effort, rng)
 
 
 def random_direction_cutoff(
-    signals: Signals, bases: Sequence[Array], spectrum: Array, rng: np.random.Generator
+    signals: Signals, bases: Sequence[Array], spectrum: Array, effort: float, rng: np.random.Generator
 ) -> float:
     """95th percentile of the top of the joint spectrum for views that share nothing."""
     if signals.ragged or signals.space.subjects is not None:
-        return shuffle_cutoff(signals, bases, spectrum, rng)
+        return shuffle_cutoff(signals, bases, spectrum, effort, rng)
     ranks: Counter[int] = Counter()
     for basis in bases:
         ranks[basis.shape[2]] += len(basis)
@@ -54,10 +54,13 @@ def random_direction_cutoff(
         frames = np.concatenate([_whitened(block, rank) for block, rank in zip(blocks, ranks, strict=True)], axis=2)
         return np.linalg.eigvalsh(frames @ frames.mT)[:, -1]
 
-    return _percentile(draw, 95, spectrum, rows * width * (1 + rows / 100) + _OVERHEAD * signals.n_views, rng)
+    cost = rows * width * (1 + rows / 100) + _OVERHEAD * signals.n_views
+    return _percentile(draw, 95, spectrum, cost, effort, rng)
 
 
-def shuffle_cutoff(signals: Signals, bases: Sequence[Array], spectrum: Array, rng: np.random.Generator) -> float:
+def shuffle_cutoff(
+    signals: Signals, bases: Sequence[Array], spectrum: Array, effort: float, rng: np.random.Generator
+) -> float:
     """95th percentile of the top of the joint spectrum when each view's samples are shuffled."""
 
     def top(rng: np.random.Generator) -> float:
@@ -66,7 +69,7 @@ def shuffle_cutoff(signals: Signals, bases: Sequence[Array], spectrum: Array, rn
 
     cost = sum(side_by_side(basis).size + _OVERHEAD * len(basis) for basis in bases)
     return _percentile(
-        lambda count, rng: np.array([top(rng) for _ in range(count)]), 95, spectrum, 16 * cost, rng, fewest=19
+        lambda count, rng: np.array([top(rng) for _ in range(count)]), 95, spectrum, 16 * cost, effort, rng, fewest=19
     )
 
 
@@ -95,11 +98,12 @@ def _percentile(
     level: float,
     spectrum: Array,
     cost: float,
+    effort: float,
     rng: np.random.Generator,
     fewest: int = _FEWEST_DRAWS,
 ) -> float:
     """Draw until the percentile is precise, and further while a value of the spectrum is within its error."""
-    most = int(np.clip(_MOST_NUMBERS / cost, fewest, _MOST_DRAWS))
+    most = int(np.clip(effort * _MOST_NUMBERS / cost, fewest, _MOST_DRAWS))
     at_once = max(1, int(_NUMBERS_AT_ONCE / cost))
     draws, goal = np.zeros(0), min(_FIRST_DRAWS, most)
     while True:

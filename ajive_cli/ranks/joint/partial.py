@@ -1,6 +1,6 @@
 """Components that some views share, but not all."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, groupby, islice
 
@@ -18,6 +18,8 @@ Subset = tuple[int, ...]
 EXHAUSTIVE_VIEWS = 8
 MOST_SUBSETS = 256
 _MOST_PAIRS = 2000
+#: More subsets than this share as many random draws as so many would take.
+_FULL_EFFORT = 10
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,14 @@ def subsets_to_try(signals: Signals, joint: Array) -> tuple[list[Subset], bool]:
 
 
 def search_partial(
-    signals: Signals, joint: Array, subsets: Iterable[Subset], rule: Callable[[Candidates], Array], seed: int
+    signals: Signals, joint: Array, subsets: Sequence[Subset], rule: Callable[[Candidates], Array], seed: int
 ) -> list[Shared]:
     """Apply the joint rule to each subset, after taking from its views what its strict supersets share."""
     views, found = _by_place(signals), list[Shared]()
+    effort = min(_FULL_EFFORT / max(len(subsets), 1), 1)
     for _, group in groupby(subsets, len):
         tried = {subset: _subset_candidates(signals, views, subset, joint, found, seed) for subset in group}
+        tried = {subset: replace(seen, effort=effort) for subset, seen in tried.items()}
         passed = [(seen.spectrum[index], subset, index) for subset, seen in tried.items() for index in rule(seen)]
         taken: list[Shared] = []
         for _, subset, index in sorted(passed, reverse=True):
