@@ -115,7 +115,7 @@ def survival(axes: Axes, result: Result, component: str, outcome: Survival) -> N
             )
             if len(censored := time[event == 0]) <= _MOST_STEPS:
                 axes.plot(censored, shares[np.searchsorted(times, censored)], "|", color=colour, markersize=4)
-    axes.legend(curves.values(), curves, title=short(component), loc="lower left")
+    axes.legend(curves.values(), curves, title=short(component), loc="best")
     axes.set(xlabel=short(outcome.name), ylabel="share without the event", ylim=(0, 1.03), xlim=(0, None))
     axes.locator_params(nbins=4)
 
@@ -130,9 +130,9 @@ def enrichment(axes: Axes, table: Mapping[str, Any], count: int = _SETS_SHOWN) -
     sets, views = ([list(table[column])[row] for row in rows] for column in ("set", "view"))
     several = len(set(views)) > 1
     names = [
-        short(set_name(name), 30) + f" ({short(view, 8)})" * several for name, view in zip(sets, views, strict=True)
+        short(set_name(name), 30) + f" ({short(view, 12)})" * several for name, view in zip(sets, views, strict=True)
     ]
-    row_labels(axes, names, longest=44)
+    row_labels(axes, names, longest=46)
     axes.set(xlabel="signed −log₁₀ p", title="" if several or not views else short(views[0]))
     axes.locator_params(axis="x", nbins=3)
 
