@@ -69,7 +69,7 @@ def add_to_copy(result: Result, source: Path, path: Path) -> None:
         for base, elements in zip(bases, all_elements, strict=True):
             for slot, own in elements.items():
                 if base + slot not in file:
-                    write_elem(file, base + slot, {})
+                    write_elem(file[base or "/"], slot, {})
                 _write_members(result, store, base + slot, own)
         file.attrs[_MARK_ATTRIBUTE] = __version__
 

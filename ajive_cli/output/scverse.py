@@ -82,7 +82,7 @@ def write_h5mu(path: Path, result: Result, covariates: Sequence[Covariate]) -> N
                 obsm={slot: scores[view.rows] for slot, scores in shared.items()} | own_scores(view),
                 varm={"ajive": view.joint_loadings, **own_loadings(view)},
             )
-            write_elem(file, f"mod/{key}", modality)
+            write_elem(file["mod"], key, modality)
     with path.open("r+b") as stream:
         stream.write(b"MuData (format-version=0.1.0;creator=ajive)")
 

@@ -1,12 +1,13 @@
 """`--adjust`: a view less its regression on covariates, kept as two thin factors so that no dense copy is made."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 
-from ajive_cli.errors import DataError, UsageError, few
+from ajive_cli.errors import DataError, Notice, UsageError, few
 from ajive_cli.linalg.dense import outside
 from ajive_cli.model.covariates import Covariate, design
 from ajive_cli.model.space import SampleSpace
@@ -46,7 +47,17 @@ def covariates_asked(
         _check_width(member, list(found.values()))
         return list(found.values())
 
-    return list(map(of_view, members))
+    covariates = list(map(of_view, members))
+    for one in {one.name: one for own in covariates for one in own}.values():
+        _note_lone_levels(one)
+    return covariates
+
+
+def _note_lone_levels(one: Covariate) -> None:
+    sizes = np.bincount(one.values.astype(int)) if one.levels else ()
+    if lone := [level for level, size in zip(one.levels or (), sizes, strict=False) if size == 1]:
+        message = f"Column {one.name!r} has only one sample of {few(lone)}. Adjusting leaves such a sample scores of 0."
+        warnings.warn(message, Notice, stacklevel=2)
 
 
 def in_space(member: Member, covariates: Sequence[Covariate], space: SampleSpace) -> Member:

@@ -72,11 +72,11 @@ def covariate(name: str, cells: Sequence[str | None], numeric: bool | None = Non
 
 
 def spelling_keys(levels: Sequence[str]) -> list[str]:
-    return ["".join(key.split()) for key in folded(levels)]
+    return ["".join(key.split()).removesuffix(".") for key in folded(levels)]
 
 
 def _usual_spellings(levels: Sequence[str], cells: Sequence[str | None]) -> dict[str, str]:
-    """For each level, the commonest of those that differ from it only in case, spaces or Unicode form."""
+    """For each level, the commonest of those that differ from it only in case, spaces, a full stop or Unicode form."""
     keys, counts = spelling_keys(levels), Counter(cells)
     commonest: dict[str, str] = {}
     for key, level in sorted(zip(keys, levels, strict=True), key=lambda pair: -counts[pair[1]]):

@@ -227,3 +227,13 @@ def test_infants():
     folder = PUBLIC_DATA / "infants"
     record = fit_json(*sorted(folder.glob("*.gz")), "--annotations", folder / "samples.csv", "--subject", "Subject")
     assert record["joint_rank"] >= 2 and [view["transform"] for view in record["views"]] == ["counts", "log"]
+
+
+def test_a_slip_in_a_level_is_mended_or_named():
+    views, table, _ = designs.batched(np.random.default_rng(0), 60, (80, 50), 1)
+    expected = ajive_cli.fit(views, annotations=table, adjust="batch").scores()
+    table.loc["s0", "batch"] += "."
+    assert ajive_cli.fit(views, annotations=table, adjust="batch").scores().equals(expected)
+    table.loc["s0", "batch"] = "b99"
+    with pytest.warns(ajive_cli.Notice, match="only one sample of 'b99'"):
+        ajive_cli.fit(views, annotations=table, adjust="batch")
