@@ -1,4 +1,4 @@
-"""The statistical studies at full size: `python tests/benchmarks/accuracy.py`."""
+"""The statistical studies at full size: `python tests/benchmarks/accuracy.py [STUDY...]`."""
 
 import sys
 import warnings
@@ -8,6 +8,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import designs
+import followups
 import nuisances
 import studies
 
@@ -101,8 +102,21 @@ def findings():
         row(f"bootstrap coverage at n = {n}: loadings, variance shares", f"{loadings:.1%}, {shares:.1%}", "90% to 98%")
 
 
+def follow_ups():
+    rates = ", ".join(map("{:.1%}".format, followups.subject_level(10)[["two", "three", "level", "drift"]]))
+    row("`associate`, labels drawn by subject: p < 0.05 for 2 groups, 3, a number, a drift", rates, "3% to 7%")
+    row(
+        "`enrich`: p < 0.05 for idle correlated sets, for planted ones",
+        "{:.1%}, {:.0%}".format(*followups.set_level(20)),
+        "7%",
+    )
+
+
+STUDIES = joint_ranks, under_nuisances, counts_and_designs, refined, cohorts, findings, follow_ups
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ajive_cli.Notice)
     print("| measure | result | target |\n|---|---|---|")
-    for study in (joint_ranks, under_nuisances, counts_and_designs, refined, cohorts, findings):
-        study()
+    for study in STUDIES:
+        if study.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            study()
