@@ -1,5 +1,13 @@
 import pytest
 from support import NUTRIMOUSE, ajive
+from threadpoolctl import threadpool_limits
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_core_for_blas():
+    """Tests run side by side, and BLAS's idle threads would spin on the cores that the others need."""
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -65,11 +65,11 @@ def feature_tests(result: Result, views: Sequence[Member]) -> list[FeatureTests]
         folds = {index: _folds(parts[index].features) for index in group}
         rests = {index: _without_each_fold(data[index], parts[index], folds[index]) for index in group}
         refits = [
-            _left_out_scores(result, summaries, {index: own[fold] for index, own in rests.items() if fold < len(own)})
-            for fold in range(max(map(len, rests.values())))
+            _left_out_scores(result, summaries, {index: own.pop(0) for index, own in rests.items() if own})
+            for _ in range(max(map(len, rests.values())))
         ]
         for index in group:
-            scores = [refit[index] for refit in refits if index in refit]
+            scores = [refit.pop(index) for refit in refits if index in refit]
             p = _p_values(data.pop(index), folds[index], scores, summaries[index])
             p = np.pad(p, ((0, 0), (0, len(parts[index].components) - p.shape[1])), constant_values=np.nan)
             found[index] = FeatureTests(parts[index], p, np.column_stack([false_discovery_rates(own) for own in p.T]))
@@ -179,16 +179,21 @@ def _left_out_scores(
 def _p_values(view: Prepared, folds: Array, scores: Sequence[Array], summary: ViewSummary) -> Array:
     """t tests from the regression of each feature on all of its fold's scores."""
     count = min(own.shape[1] for own in scores)
-    bases, triangles = np.linalg.qr(summary.space.whitened(np.array([own[:, :count] for own in scores])))
+    bases, triangles = np.empty((summary.space.size, len(scores), count)), []
+    for fold, own in enumerate(scores):
+        bases[:, fold] = orthonormal(whitened := summary.space.whitened(own[:, :count]))
+        triangles.append(bases[:, fold].T @ whitened)
     projections = np.zeros((len(folds), count))
-    for columns, part in view.matrix.map(partial(_own_fold_products, folds, np.hstack(list(bases)), len(bases))):
+    for columns, part in view.matrix.map(
+        partial(_own_fold_products, folds, bases.reshape(len(bases), -1), len(scores))
+    ):
         projections[columns] += part
     freedom = view.counts - (summary.space.size - summary.space.dimension) - count
     residual = np.maximum(view.squares - (projections**2).sum(axis=1), EPSILON * view.squares)
     deviation = np.sqrt(residual / max(summary.space.dimension - count, 1))
     if view.repair:
         # Filling stretched all features by the view's observed share; each one's own share sets its precision.
-        deviation *= (1 - view.repair.missing_share) * len(bases[0]) / view.counts
+        deviation *= (1 - view.repair.missing_share) * len(bases) / view.counts
 
     def test(fold: int) -> Array:
         own, unmix = folds == fold, np.linalg.pinv(triangles[fold])
@@ -196,7 +201,7 @@ def _p_values(view: Prepared, folds: Array, scores: Sequence[Array], summary: Vi
         return 2 * stdtr(np.where(freedom[own] > 0, freedom[own], np.nan)[:, None], -np.abs(t))
 
     p = np.empty(projections.shape)
-    for fold, values in enumerate(workers.current().map(test, range(len(bases)))):
+    for fold, values in enumerate(workers.current().map(test, range(len(scores)))):
         p[folds == fold] = values
     return p
 

@@ -28,9 +28,9 @@ FILLING_ERROR = 1e-6
 _MOST_SWEEPS = 300
 #: Sweeps stop when the fit moves by this share of its own statistical error.
 _TOLERANCE = 5e-3
-#: Cells at the edge of trust can go in and out for ever. So with limits, a move of this share that is no smaller than
-#: the last ends them too.
-_FLICKER = 0.05
+#: Cells at the edge of trust can go in and out for ever. So with limits, sweeps also stop when so many in a row have
+#: each moved it by under this share, and none by clearly less than an earlier one.
+_FLICKERS, _FLICKER = 6, 0.05
 _EXTRA_VECTORS = 5
 #: A component is clear if it is this many times the largest value of the noise.
 _CLEAR = 1.5
@@ -100,7 +100,7 @@ def _settled(
     rank = rank if rank < summary.capacity else rank // 2
     nuisance = summary.space.nuisance
     basis, fill = summary.basis[:, : min(rank + _EXTRA_VECTORS, values)], None
-    move = np.inf
+    moves: list[float] = []
     for _ in range(_MOST_SWEEPS):
         products, squares = _sweep(filled, np.hstack([nuisance, basis]))
         means, loadings = np.hsplit(products, [nuisance.shape[1]])
@@ -112,9 +112,10 @@ def _settled(
         scores = np.hstack([nuisance, basis @ rotation])
         previous, fill = fill, Fill(scores, np.hstack([means, loadings @ rotation * shrinkage]), limits)
         error = np.sqrt(residual * (rank + 1) * (1 / n + 1 / d))
-        last_move, move = move, _distance(previous, fill) if previous else np.inf
-        flickers = limits is not None and 0.95 * last_move <= move <= _FLICKER * error
-        if flickers or move <= _TOLERANCE * error + 1e-11 * np.sqrt(squares):
+        moves.append(_distance(previous, fill) if previous else np.inf)
+        if (limits is not None and _only_flickers(moves, error)) or moves[-1] <= _TOLERANCE * error + 1e-11 * np.sqrt(
+            squares
+        ):
             break
         if rank:
             # With the nuisance first, even columns that QR has to invent are orthogonal to it.
@@ -122,6 +123,11 @@ def _settled(
         filled = gappy.then(fill)
     assert fill is not None
     return fill
+
+
+def _only_flickers(moves: list[float], error: float) -> bool:
+    earlier, latest = moves[:-_FLICKERS], moves[-_FLICKERS:]
+    return max(latest) <= _FLICKER * error and min(latest) >= 0.95 * min(earlier)
 
 
 def _sweep(matrix: Matrix, vectors: Array) -> tuple[Array, float]:
