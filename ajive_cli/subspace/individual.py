@@ -47,7 +47,7 @@ def _from_summary(stack: Stack, shared: Array, rank: int, most: int) -> tuple[Ar
     basis, spectrum = stack.basis, stack.spectrum[:, : stack.basis.shape[2]]
     inside, needed = basis.mT @ shared, max(1, stack.rank - shared.shape[1], rank)
     taken = inside * spectrum[..., None]
-    large = spectrum.shape[1] > max(_LANCZOS_FROM, 8 * most) and stack.rank > 0
+    large = spectrum.shape[1] > max(_LANCZOS_FROM, 24 * most) and stack.rank > 0
     if large and spectrum[0, most] * GRAM_RANGE > spectrum[0, 0]:
         right, values = _by_lanczos(spectrum[0], taken[0], stack.threshold[0], rank, most)
     else:

@@ -29,7 +29,7 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 #: Runs are repeated, up to five times, until they have taken this long; the fastest counts.
 SECONDS_OF_REPEATS = 8
-#: Of the true joint scores' variance, or of the first component's in held-out samples of real data.
+#: Of the variance of the true joint scores. For real data, the held-out agreement on the first component.
 LEAST_FOUND = 0.7
 
 
@@ -51,7 +51,7 @@ def fit(data, *options):
     """Timed, and then checked."""
     run, result = ajive("fit", *data.files, *options), ajive_cli.load(OUTPUT)
     if data.shared is None:
-        found = result.components().agreement.iloc[0] ** 2
+        found = result.components().agreement.iloc[0]
     else:
         truth = data.shared[[int(sample.removeprefix("sample")) for sample in result.samples]]
         found = ((result.joint_scores.T @ truth) ** 2).sum() / (truth.var(axis=0).sum() * len(truth))
