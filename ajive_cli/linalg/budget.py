@@ -23,13 +23,15 @@ _BLOCK_BYTES = 40
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 100_000, 16_000_000
 #: Beyond this, blocks stay in memory between passes only if they are slow to read.
 _FREELY_CACHED = 1e9
+#: Caches leave the rest of the budget free, since memory that they give back may not return to the system.
+_CACHED_UP_TO = 0.9
 
 
 class Budget:
     def __init__(self, limit: int, threads: int) -> None:
         self.limit, self.threads = limit, threads
         self._allowance = Allowance(block_cells=0)
-        self._needed, self._aside = float(limit), 0.0
+        self._needed, self._aside = _CACHED_UP_TO * limit, 0.0
 
     def admit(self, layouts: Sequence[Layout]) -> None:
         """Refuse at once views whose labels alone would not fit."""
@@ -73,7 +75,7 @@ class Budget:
         allowance.block_cells = allowance.block_cells or int(min(_LARGEST_BLOCK, affordable))
         needed = min(fixed + in_flight * min(allowance.block_cells, largest), self.limit)
         allowance.spare += int(self._needed - needed)
-        allowance.reserved, self._needed = int(max(0, self.limit - needed - _FREELY_CACHED)), needed
+        allowance.reserved, self._needed = int(max(0, _CACHED_UP_TO * self.limit - needed - _FREELY_CACHED)), needed
         for matrix in matrices:
             if matrix.cache:
                 matrix.cache.trim()
@@ -87,7 +89,7 @@ def _held(layout: Layout) -> int:
 def _needs(matrices: Sequence[Matrix], ranks: Sequence[int], threads: int) -> float:
     """What all the views keep to the end, and the most that one step needs on top."""
     # Stage 2 holds several copies of all the signal bases, and more to search the subsets of three views or more.
-    copies = 3 if len(matrices) < 3 else 8
+    copies = 4 if len(matrices) < 3 else 8
     kept, passing = 0.0, [8.0 * copies * max(matrix.shape[0] for matrix in matrices) * sum(ranks)]
     for matrix, rank in zip(matrices, ranks, strict=True):
         (n, d), short = matrix.shape, min(matrix.shape)
