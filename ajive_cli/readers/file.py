@@ -21,7 +21,7 @@ _CHUNK_BYTES = 2**24
 #: A file that is parsed whole is held as bytes, as the parser's objects, and as a matrix.
 _HELD_PER_BYTE = 3
 #: The first lines of a table are held as cells too. For a long one, that is weighed before it is cut up.
-_HELD_PER_CHARACTER, _HELD_PER_COLUMN, _LONG_LINE, _JUDGED_LINES = 10, 500, 100_000, 100
+_HELD_PER_CHARACTER, _HELD_PER_COLUMN, _LONG_LINE = 10, 500, 100_000
 
 
 @dataclass
@@ -63,9 +63,10 @@ class File:
         """The lines that are left, of which the next has the number `first`."""
         with reading(self.place):
             try:
-                longest = max(self.memory // _HELD_PER_CHARACTER, _LONG_LINE)
+                longest, weighed = max(self.memory // _HELD_PER_CHARACTER, _LONG_LINE), _LONG_LINE
                 for number, line in enumerate(iter(partial(self._text.readline, longest + 1), ""), first):
-                    if len(line) > _LONG_LINE and (number < first + _JUDGED_LINES or len(line) > longest):
+                    if len(line) > weighed:
+                        weighed = min(2 * len(line), longest)
                         cells = max(map(line.count, "\t;,| "))
                         needed = _HELD_PER_CHARACTER * len(line) + _HELD_PER_COLUMN * cells
                         check_memory(f"{self.place}, with its line {number:,},", needed, self.memory)
