@@ -131,6 +131,9 @@ def _quadrature(nodes: Array, weights: Array, size: int) -> Array:
     A node's weight estimates how many true values it stands for. Leading nodes that stand for about one
     are taken as they are; the rest of the spectrum is read off the cumulated weights.
     """
+    # How tied nodes divide their weight is an accident of rounding.
+    ties = np.cumsum(np.diff(nodes, prepend=nodes[0]) < -1e-9 * nodes[0])
+    weights = (np.bincount(ties, weights) / np.bincount(ties))[ties]
     single = int(np.argmax(np.append(weights, np.inf) > 3))
     if single == len(nodes):
         return np.pad(nodes, (0, size - single))

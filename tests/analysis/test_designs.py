@@ -113,7 +113,7 @@ def test_a_confounder_is_allowed_for_and_by_default_the_fits_are():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"age": rng.normal(size=300)}).rename("s{}".format)
     scores = pd.DataFrame({"joint1": table.age + rng.normal(size=300)})
-    table = table.assign(**{f"x{number}": table.age + rng.normal(size=300) for number in range(200)})
+    table = table.join(pd.DataFrame({f"x{number}": table.age + rng.normal(size=300) for number in range(200)}))
     assert (ajive_cli.associate(scores, table).p < 0.05).all()
     assert 0.02 < (ajive_cli.associate(scores, table, adjust="age").p < 0.05).mean() < 0.08
     mice = NUTRIMOUSE / "samples.csv"
