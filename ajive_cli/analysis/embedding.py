@@ -17,9 +17,10 @@ _LEAST_RELIABILITY = 0.05
 
 
 def embedding_names(result: Result) -> list[str]:
-    shared = [*numbered("joint", result.joint_rank), *numbered("partial", result.partial_scores.shape[1])]
     ranks = {name: view.individual_scores.shape[1] for name, view in result.views.items()}
-    return shared + [own for name, rank in ranks.items() for own in numbered(f"{name}:individual", rank)]
+    return result.shared_components + [
+        own for name, rank in ranks.items() for own in numbered(f"{name}:individual", rank)
+    ]
 
 
 def fitted_embedding(result: Result) -> Array:

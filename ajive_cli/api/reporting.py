@@ -111,11 +111,11 @@ def gathered(
     """Run the analyses that a report shows."""
     from ajive_cli.analysis.sample_checks import sample_checks
     from ajive_cli.analysis.top_features import top_values
-    from ajive_cli.output.report.content import MOST_ILLUSTRATED, MOST_PANELS, Content, shared_components
+    from ajive_cli.output.report.content import MOST_ILLUSTRATED, MOST_PANELS, Content
 
     study, tested = as_study(Roster.of_result(result), result.subjects, annotations, given), None
     members = None if gene_sets is None else set_members(result, gene_sets, given)
-    illustrated = shared_components(result)[:MOST_ILLUSTRATED]
+    illustrated = result.shared_components[:MOST_ILLUSTRATED]
     with running(Resources.taken_from(given)) as budget:
         wanted = members or (illustrated and len(result.views) <= MOST_PANELS)
         data = data_at_hand(result, views, budget, repair=bool(members)) if wanted else {}

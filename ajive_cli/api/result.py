@@ -66,9 +66,9 @@ class Result(model.Result):
         ['individual1', 'individual2']
         """
         if view is None:
-            partial = model.numbered("partial", self.partial_scores.shape[1])
-            names = [*model.numbered("joint", self.joint_rank), *partial]
-            return _labelled(np.hstack([self.joint_scores, self.partial_scores]), self.samples, "sample", names)
+            return _labelled(
+                np.hstack([self.joint_scores, self.partial_scores]), self.samples, "sample", self.shared_components
+            )
         scores = self.view_named(view).individual_scores
         return _labelled(scores, self.samples_of(view), "sample", model.numbered("individual", scores.shape[1]))
 

@@ -83,10 +83,8 @@ class Block:
     def apply(self, function: Callable[[Tile], R]) -> R:
         if self.cache is None:
             return function(self._through(self.steps, self._read()))
-        key, late = (
-            tuple(edge for part in self.window for edge in (part.start, part.stop)),
-            self.steps[self.cache.steps :],
-        )
+        key = tuple(edge for part in self.window for edge in (part.start, part.stop))
+        late = self.steps[self.cache.steps :]
         if key in self.cache.tiles:
             return function(self._through(late, self.cache.tiles[key]))
         started, earlier = time.thread_time(), self.cache.earlier

@@ -146,6 +146,10 @@ class Result:
         """One view's entry in the diagnostics."""
         return next(entry for entry in self.diagnostics["views"] if entry["name"] == name)
 
+    @property
+    def shared_components(self) -> list[str]:
+        return [*numbered("joint", self.joint_rank), *numbered("partial", self.partial_scores.shape[1])]
+
     def view_named(self, name: str) -> ViewResult:
         """For a name that the user gave."""
         if name not in self.views:

@@ -113,9 +113,8 @@ def _settled(
         previous, fill = fill, Fill(scores, np.hstack([means, loadings @ rotation * shrinkage]), limits)
         error = np.sqrt(residual * (rank + 1) * (1 / n + 1 / d))
         moves.append(_distance(previous, fill) if previous else np.inf)
-        if (limits is not None and _only_flickers(moves, error)) or moves[-1] <= _TOLERANCE * error + 1e-11 * np.sqrt(
-            squares
-        ):
+        settled = moves[-1] <= _TOLERANCE * error + 1e-11 * np.sqrt(squares)
+        if settled or (limits is not None and _only_flickers(moves, error)):
             break
         if rank:
             # With the nuisance first, even columns that QR has to invent are orthogonal to it.

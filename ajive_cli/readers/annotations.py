@@ -16,20 +16,19 @@ from ajive_cli.readers.file import File, open_file
 from ajive_cli.readers.formats import arrow, r_objects, workbook
 from ajive_cli.readers.formats.registry import is_store
 from ajive_cli.readers.labels import heads_labels
+from ajive_cli.readers.limits import SIDE_FILE_MEMORY
 from ajive_cli.readers.spec import as_spec
 from ajive_cli.readers.store import open_store
 from ajive_cli.readers.tables.cells import NO_TEXT, is_missing, is_word, notation_of
 from ajive_cli.readers.tables.grid import BLANKS, Grid, Row, read_grid
 from ajive_cli.readers.tables.header import annotation_header, left_edge
 
-#: Annotation tables are small, so no budget is kept for them beyond one that stops a runaway.
-_MEMORY = 8 * 10**9
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+\.?[0-9]*(e-?[0-9]+)?")
 
 
 def read_ids(path: Any) -> list[str]:
     """One id a line, or a table's first column. A heading such as ``sample`` is left out."""
-    with open_file(as_spec(path) or path, _MEMORY) as file:
+    with open_file(as_spec(path) or path, SIDE_FILE_MEMORY) as file:
         grid = _grid(file)
         # An id may hold a space, so two words make no table.
         whole = grid.delimiter in (BLANKS, " ") and grid.width < 3
@@ -47,14 +46,14 @@ def read_annotations(table: Any, only: obs.Wanted = lambda heading: True) -> obs
     spec = as_spec(table)
     if spec is None:
         return obs.from_object(table, only)
-    with open_file(spec, _MEMORY) as file:
+    with open_file(spec, SIDE_FILE_MEMORY) as file:
         if arrow.recognises(file):
             return obs.from_object(arrow.read_frame(file), only)
         if r_objects.recognises(file):
             return obs.from_object(r_objects.read_object(file)[1], only)
         if not is_store(file):
             return _from_grid(_grid(file))
-    with open_store(spec.path, _MEMORY) as store:
+    with open_store(spec.path, SIDE_FILE_MEMORY) as store:
         return obs.from_store(store, spec, only)
 
 

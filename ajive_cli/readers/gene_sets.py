@@ -6,9 +6,8 @@ from typing import Any
 from ajive_cli.errors import DataError, UsageError
 from ajive_cli.readers.file import open_file
 from ajive_cli.readers.labels import distinct
+from ajive_cli.readers.limits import SIDE_FILE_MEMORY
 from ajive_cli.readers.spec import as_spec
-
-_MEMORY = 8 * 10**9
 
 
 def read_gene_sets(source: Any) -> dict[str, list[str]]:
@@ -17,7 +16,7 @@ def read_gene_sets(source: Any) -> dict[str, list[str]]:
         return {str(name): _members(map(str, members)) for name, members in source.items()}
     if (spec := as_spec(source)) is None:
         raise UsageError(f"Gene sets cannot be of type {type(source).__name__}. Pass a GMT file or a dictionary.")
-    with open_file(spec, _MEMORY) as file:
+    with open_file(spec, SIDE_FILE_MEMORY) as file:
         if file.raw is None:
             raise DataError(f"{file.place} is a folder. Name the GMT file in it.")
         rows = [cells for _, line in file.lines() if len(cells := line.split("\t")) > 2 and not line.startswith("#")]

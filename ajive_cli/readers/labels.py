@@ -71,7 +71,11 @@ def find_column(headings: Sequence[str], name: str, flag: str, place: str) -> in
     for spelt in headings, [heading.casefold() for heading in headings]:
         if wanted := next((own for own in (name, name.casefold()) if own in spelt), None):
             return spelt.index(wanted)
-    raise DataError(f"{flag}: {place} has no column {name!r}. Its columns are {few(headings, 12)}.")
+    raise no_column(flag, place, name, headings)
+
+
+def no_column(flag: str, place: str, name: str, known: Sequence[str]) -> DataError:
+    return DataError(f"{flag}: {place} has no column {name!r}. Its columns are {few(known, 12)}.")
 
 
 def chosen_columns(headings: Sequence[str], pattern: str, place: str) -> dict[int, str]:

@@ -6,6 +6,8 @@ from ajive_cli.errors import DataError
 
 MOST_LABELS = 50_000_000
 MOST_VALUES = 10**12
+#: Annotations and gene sets are small, so no budget is kept for them beyond one that stops a runaway.
+SIDE_FILE_MEMORY = 8 * 10**9
 
 
 def check_shape(place: str, shape: Sequence[int], stored: int | None = None) -> None:

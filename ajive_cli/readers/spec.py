@@ -31,6 +31,9 @@ class Spec:
         """An option for this input alone, ready to paste."""
         return option_for(self.alias or self.name or self.stem, name, value)
 
+    def if_missing(self, cell: str) -> str:
+        return f"If it means not measured, add {self.option('missing', cell.strip()[:40])}"
+
     def __str__(self) -> str:
         return f"{self.path}::{self.key}" if self.key else self.path
 

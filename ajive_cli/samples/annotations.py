@@ -14,7 +14,7 @@ from ajive_cli.model.omissions import LeftOut
 from ajive_cli.model.result import Result
 from ajive_cli.readers import Spec
 from ajive_cli.readers.annotations import transposed
-from ajive_cli.readers.labels import heads_labels, numbered_from, picked
+from ajive_cli.readers.labels import heads_labels, no_column, numbered_from, picked
 from ajive_cli.readers.obs import Categories
 from ajive_cli.samples.columns import are_codes, covariate
 from ajive_cli.samples.ids import (
@@ -91,10 +91,6 @@ def headings_named(columns: Columns, name: str) -> list[str]:
         return [name]
     spelt = [heading for heading in columns if heading.casefold() == name.casefold()]
     return spelt[:1] or [heading for heading in columns if heading.partition(":")[2] == name]
-
-
-def no_column(flag: str, place: str, name: str, known: Sequence[str]) -> DataError:
-    return DataError(f"{flag}: {place} has no column {name!r}. Its columns are {few(known, 12)}.")
 
 
 def place_of(table: Any) -> str:

@@ -11,7 +11,7 @@ from ajive_cli.linalg.source import Array
 from ajive_cli.model.covariates import Covariate
 from ajive_cli.model.view import Input, View
 from ajive_cli.readers import read_annotations
-from ajive_cli.readers.labels import picked
+from ajive_cli.readers.labels import no_column, picked
 from ajive_cli.readers.obs import Categories
 from ajive_cli.samples.annotations import (
     Columns,
@@ -20,7 +20,6 @@ from ajive_cli.samples.annotations import (
     facing,
     headings_named,
     matched_rows,
-    no_column,
     place_of,
 )
 from ajive_cli.samples.columns import adjusted_for, column_name, covariate

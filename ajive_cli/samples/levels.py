@@ -17,9 +17,13 @@ def evenly(count: int, most: int) -> Array:
     return np.arange(count) if count <= most else np.linspace(0, count - 1, most).astype(int)
 
 
+def is_held(source: Source) -> bool:
+    """Whether it is a dense table in memory."""
+    return bool(source.layout.resident) and not source.layout.sparse
+
+
 def held_values(source: Source) -> Array | None:
-    """Of a dense table in memory."""
-    return source.read(ALL, ALL) if source.layout.resident and not source.layout.sparse else None
+    return source.read(ALL, ALL) if is_held(source) else None
 
 
 def on_even_scale(values: Array, typical: Array) -> Array:

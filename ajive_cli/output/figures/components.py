@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
+from ajive_cli.analysis.columns import SIGNIFICANT
 from ajive_cli.analysis.cox import kaplan_meier
 from ajive_cli.analysis.scores import scores_on
 from ajive_cli.analysis.top_features import TopFeatures, TopValues
@@ -20,7 +21,6 @@ from ajive_cli.samples.levels import evenly
 from ajive_cli.samples.survival import Survival
 
 _MOST_COMPARED, _MOST_STEPS, _SETS_SHOWN = 5, 400, 8
-_SIGNIFICANT = 0.05
 
 
 def scores(axes: Axes, result: Result, x: str | None, y: str, by: Covariate | None, key: bool = True) -> None:
@@ -124,7 +124,7 @@ def enrichment(axes: Axes, table: Mapping[str, Any], count: int = _SETS_SHOWN) -
     """The rows of least p: to the right if the set rises with the score, and grey unless q is below 0.05."""
     rows = np.argsort(np.asarray(table["p"]), kind="stable")[:count].tolist()
     p, q, effect = (np.asarray(table[column], dtype=float)[rows] for column in ("p", "q", "effect"))
-    colours = np.where(q < _SIGNIFICANT, np.where(effect > 0, COLOURS[4], COLOURS[0]), GREY).tolist()
+    colours = np.where(q < SIGNIFICANT, np.where(effect > 0, COLOURS[4], COLOURS[0]), GREY).tolist()
     axes.hlines(range(len(rows)), 0, -np.log10(np.maximum(p, 1e-300)) * np.sign(effect), colours, linewidth=8)
     axes.axvline(0, color=GREY, linewidth=0.8)
     sets, views = ([list(table[column])[row] for row in rows] for column in ("set", "view"))

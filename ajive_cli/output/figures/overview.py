@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from ajive_cli.analysis.columns import SIGNIFICANT
 from ajive_cli.analysis.sample_checks import Flag, SampleChecks
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.result import Result, numbered
@@ -19,7 +20,6 @@ MOST_ROWS, _MOST_SHARED, _MOST_INDIVIDUAL = 50, 30, 8
 _MOST_TESTED, _MOST_ANNOTATIONS, _MOST_PAIRS = 30, 15, 15
 _PART_COLOURS = {"joint": COLOURS[0], "partial": COLOURS[2], "individual": COLOURS[1], "residual": GREY}
 _FLAG_COLOURS = {Flag.SWAPPED: COLOURS[4], Flag.DISCORDANT: COLOURS[3], Flag.NOISY: COLOURS[1]}
-_SIGNIFICANT = 0.05
 
 
 def variance_parts(axes: Axes, result: Result) -> None:
@@ -37,9 +37,8 @@ def variance_parts(axes: Axes, result: Result) -> None:
 
 def variance_by_component(axes: Axes, result: Result) -> None:
     views = list(islice(result.views.values(), MOST_ROWS))
-    shared = [*numbered("joint", result.joint_rank), *numbered("partial", result.partial_scores.shape[1])]
     individual = min(max(view.individual_scores.shape[1] for view in views), _MOST_INDIVIDUAL)
-    names = [*shared[:_MOST_SHARED], *numbered("individual", individual)]
+    names = [*result.shared_components[:_MOST_SHARED], *numbered("individual", individual)]
     own = (dict(zip(view.components, view.variance.tolist(), strict=False)) for view in views)
     shares = 100 * np.array([[by_name.get(name, np.nan) for name in names] for by_name in own])
     _grid(axes, shares, [view.name for view in views], names, "% of variance", np.nanmax(shares, initial=0))
@@ -57,13 +56,13 @@ def associations(axes: Axes, table: Mapping[str, Any]) -> None:
     q = dict(zip(zip(table["covariate"], table["component"], strict=True), table["q"], strict=True))
     by_strength = sorted(q, key=q.__getitem__)
     covariates = list(dict.fromkeys(name for name, _ in by_strength))[:_MOST_ANNOTATIONS]
-    found = dict.fromkeys(component for name, component in by_strength if q[name, component] < _SIGNIFICANT)
+    found = dict.fromkeys(component for name, component in by_strength if q[name, component] < SIGNIFICANT)
     all_components = list(dict.fromkeys(table["component"]))
     chosen = list(dict.fromkeys([*(name for name in all_components if ":" not in name), *found]))[:_MOST_TESTED]
     components = [name for name in all_components if name in chosen] or all_components[:_MOST_INDIVIDUAL]
     values = np.array([[q.get((name, one), np.nan) for one in components] for name in covariates], dtype=float)
     _grid(axes, -np.log10(np.maximum(values, 1e-300)), covariates, components, "−log₁₀ q", 10)
-    rows, columns = np.nonzero(values < _SIGNIFICANT)
+    rows, columns = np.nonzero(values < SIGNIFICANT)
     axes.scatter(columns, rows, 9, "white", edgecolors="black", linewidths=0.5)
 
 

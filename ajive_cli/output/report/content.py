@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ajive_cli.analysis.columns import SIGNIFICANT
 from ajive_cli.analysis.sample_checks import SampleChecks
 from ajive_cli.analysis.study import Study
 from ajive_cli.analysis.top_features import TopFeatures, TopValues, top_features
@@ -18,13 +19,9 @@ from ajive_cli.output.figures.points import MOST_LEVELS
 
 #: Shared components that have figures of their own, and views that have panels.
 MOST_ILLUSTRATED, MOST_PANELS = 15, 12
-_COLOURINGS, _LISTED, _SIGNIFICANT = 2, 4, 0.05
+_COLOURINGS, _LISTED = 2, 4
 
 Row = dict[str, Any]
-
-
-def shared_components(result: Result) -> list[str]:
-    return [*numbered("joint", result.joint_rank), *numbered("partial", result.partial_scores.shape[1])]
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,7 @@ class Content:
 
     @cached_property
     def shared(self) -> list[Profile]:
-        return [self._profile(name, 10) for name in shared_components(self.result)]
+        return [self._profile(name, 10) for name in self.result.shared_components]
 
     @cached_property
     def individual(self) -> dict[str, list[Profile]]:
@@ -94,7 +91,7 @@ class Content:
     @cached_property
     def _significant(self) -> list[Row]:
         table = self.associations or {"p": np.zeros(0)}
-        return [_row(table, place) for place in np.argsort(table["p"]).tolist() if table["q"][place] < _SIGNIFICANT]
+        return [_row(table, place) for place in np.argsort(table["p"]).tolist() if table["q"][place] < SIGNIFICANT]
 
     def _profile(self, component: str, features: int) -> Profile:
         owner, _, name = component.rpartition(":")
@@ -105,7 +102,7 @@ class Content:
             evidence=next((one for one in self.result.record.components if one.component == component), None),
             features=top_features(self.result, component, features),
             associations=[row for row in self._significant if row["component"] == component][:_LISTED],
-            sets=[row for row in self.best_sets(component) if row["q"] < _SIGNIFICANT][:_LISTED],
+            sets=[row for row in self.best_sets(component) if row["q"] < SIGNIFICANT][:_LISTED],
         )
 
 

@@ -7,7 +7,7 @@ from ajive_cli.linalg.source import Source, Transposed
 from ajive_cli.model.orientation import OrientedBy
 from ajive_cli.model.view import View
 from ajive_cli.readers.file import File
-from ajive_cli.readers.formats.nearby_labels import find_labels
+from ajive_cli.readers.formats.nearby_labels import GENERAL_WORDS, find_labels
 from ajive_cli.readers.frames import frame_in_file
 from ajive_cli.readers.limits import check_memory
 from ajive_cli.readers.spec import Spec
@@ -34,7 +34,7 @@ def read(store: Store, spec: Spec) -> list[View]:
 
 
 def _name(key: str) -> str:
-    parts = [part for part in key.split("/") if part.lower() not in ("x", "data", "matrix", "values")]
+    parts = [part for part in key.split("/") if part.lower() not in GENERAL_WORDS]
     return "_".join(parts) or key.replace("/", "_")
 
 

@@ -26,7 +26,7 @@ _ROLES = {
     "collabels": "columns",
 }
 #: These in a matrix's key say nothing of which labels are its own.
-_GENERAL_WORDS = {"x", "data", "matrix", "values"}
+GENERAL_WORDS = {"x", "data", "matrix", "values"}
 
 
 @dataclass(frozen=True)
@@ -99,8 +99,8 @@ def _best_by_role(
     matrix: str, shape: tuple[int, int], nodes: Mapping[str, Any], matrices: Sequence[str]
 ) -> dict[str, str]:
     """For each role that labels can have, the dataset nearest to the matrix and most plainly named."""
-    own = _words(matrix) - _GENERAL_WORDS
-    foreign = set().union(*map(_words, matrices)) - own - _GENERAL_WORDS
+    own = _words(matrix) - GENERAL_WORDS
+    foreign = set().union(*map(_words, matrices)) - own - GENERAL_WORDS
     keys = [key for key, node in nodes.items() if _length(node) in shape and not _words(key) & foreign]
     best: dict[str, str] = {}
 

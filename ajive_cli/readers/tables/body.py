@@ -151,7 +151,7 @@ class Body:
             return self._plan.notation.read(cell)
         except ValueError as error:
             raise self._cell_error(
-                number, self._data[position], f"{cell!r} {error}. {self._if_missing(cell)}"
+                number, self._data[position], f"{cell!r} {error}. {self._spec.if_missing(cell)}"
             ) from None
 
     def _describes_columns(self, label: str) -> bool:
@@ -170,11 +170,8 @@ class Body:
         self.aside.setdefault(cause, []).append(name)
 
     def _not_a_number(self, number: int, column: int, word: str) -> DataError:
-        remedy = f"Correct it, or leave out a column that is not data with --columns. {self._if_missing(word)}"
+        remedy = f"Correct it, or leave out a column that is not data with --columns. {self._spec.if_missing(word)}"
         return self._cell_error(number, column, f"{word[:40]!r} is not a number. {remedy}")
-
-    def _if_missing(self, cell: str) -> str:
-        return f"If it means not measured, add {self._spec.option('missing', cell.strip()[:40])}"
 
     def _cell_error(self, number: int, column: int, fault: str) -> DataError:
         heading = self._plan.headings[column]

@@ -106,8 +106,7 @@ def _value(file: File, grid: Grid, notation: Notation, number: int, cell: str) -
         return notation.read(cell)
     except ValueError as error:
         fault = "is not a number" if is_word(cell) else error
-        remedy = f"If it means not measured, add {file.spec.option('missing', cell.strip()[:40])}"
-        raise grid.error(number, f": {cell[:40]!r} {fault}. {remedy}") from None
+        raise grid.error(number, f": {cell[:40]!r} {fault}. {file.spec.if_missing(cell)}") from None
 
 
 @dataclass

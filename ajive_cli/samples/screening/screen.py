@@ -16,7 +16,7 @@ from ajive_cli.readers.sources import ALL
 from ajive_cli.readers.spec import option_for
 from ajive_cli.readers.views import with_features, with_samples
 from ajive_cli.samples.axes import OTHER
-from ajive_cli.samples.levels import held_values
+from ajive_cli.samples.levels import held_values, is_held
 from ajive_cli.samples.matching import match_samples
 from ajive_cli.samples.screening.copies import copied_features
 from ajive_cli.samples.screening.measures import refuse_several_measures
@@ -25,7 +25,7 @@ from ajive_cli.samples.screening.strangers import strangers
 
 def screened(views: Sequence[Input], id_pattern: str | None) -> list[Input]:
     views = with_true_samples(views)
-    copies = _copies([view for view in views if _is_table(view) and _is_held(view)], id_pattern)
+    copies = _copies([view for view in views if _is_table(view) and is_held(view.source)], id_pattern)
     return [_with_true_features(view, copies.get(view.name, ())) if _is_table(view) else view for view in views]
 
 
@@ -44,10 +44,6 @@ def as_screened_before(view: Input, left_out: Sequence[LeftOut]) -> Input:
 
 def _is_table(view: Input) -> TypeGuard[View]:
     return isinstance(view, View) and view.free_form and view.samples_in is not None
-
-
-def _is_held(view: View) -> bool:
-    return bool(view.source.layout.resident) and not view.source.layout.sparse
 
 
 def _with_true_samples(view: View) -> View:
