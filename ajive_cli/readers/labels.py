@@ -88,6 +88,11 @@ def chosen_columns(headings: Sequence[str], pattern: str, place: str) -> dict[in
     return chosen
 
 
+def literally(heading: str) -> str:
+    """As a pattern for --columns."""
+    return re.escape(heading).replace("\\ ", " ")
+
+
 def numbered_from(labels: Sequence[str] | None) -> int | None:
     """0 or 1 if the labels only count up from there."""
     if not labels or labels[0] not in ("0", "1"):

@@ -1,5 +1,8 @@
 """Annotation and covariates among the measurements are set aside, and real samples and features are not."""
 
+import ast
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,22 +15,36 @@ import ajive_cli
 TABLES = frames(model(2, 40, (30, 20))[0])
 
 
-def fitted(tables):
-    return ajive_cli.fit(save_all(dict(zip("ab", tables, strict=True)), ".csv"))
+def fitted(tables, **options):
+    return ajive_cli.fit(save_all(dict(zip("ab", tables, strict=True)), ".csv"), **options)
 
 
-def test_annotation_under_unknown_names_never_changes_a_fit_in_silence():
-    equal = []
-    for seed in range(1000, 1060):
+def test_annotation_under_unknown_names_leaves_the_fit_as_it_is_or_is_refused():
+    refused = 0
+    for seed in range(40):
         rng = np.random.default_rng(seed)
-        clean, annotated, names = with_annotation(rng, clean_pair(rng))
-        expected, found = fitted(clean), fitted(annotated)
+        clean, annotated, _ = with_annotation(rng, clean_pair(rng))
+        expected, columns = fitted(clean), {}
         assert not any(view.input.doubtful for view in expected.record.views)
-        equal.append(distance_between(expected, found) < 1e-8)
-        for view, table, own in zip(found.record.views, annotated, found.views.values(), strict=True):
-            doubted = {label for doubt in view.input.doubtful or () for label in doubt.labels}
-            assert set(names) & set(table) & {*own.features, *found.samples} <= doubted
-    assert np.mean(equal) >= 0.9
+        for _ in annotated:
+            try:
+                fitted(annotated, columns=columns)
+            except ajive_cli.DataError as error:
+                columns |= ast.literal_eval(re.search("columns=({.*})", str(error))[1])
+        assert distance_between(expected, fitted(annotated, columns=columns)) < 1e-8
+        refused += bool(columns)
+    assert 0 < refused <= 4
+
+
+def test_whole_numbers_under_an_odd_name_are_the_users_to_decide():
+    rng = np.random.default_rng(0)
+    counts = pd.DataFrame(rng.poisson(rng.lognormal(3, 1.5, 60), (40, 60)), TABLES["a"].index).add_prefix("ft")
+    counts.insert(30, "freezer (old)", rng.integers(5, 25, 40))
+    paths = save_all(TABLES | {"a": counts.assign(age=np.arange(40), site=["north", "south"] * 20)}, ".csv")
+    _, without, kept = refusal("fit", *paths).splitlines()
+    for line, expected in (without, counts.drop(columns="freezer (old)")), (kept, counts):
+        ajive("fit", *paths, *offered(line, "--columns"), "--force")
+        assert list(ajive_cli.load("ajive_out").views["a"].features) == list(expected)
 
 
 @pytest.mark.parametrize("name", ["age", "Age (years)", "PHENOTYPE", "Label", "a99"])

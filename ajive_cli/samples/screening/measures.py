@@ -9,6 +9,7 @@ import numpy as np
 from ajive_cli.errors import DataError, few
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.view import View
+from ajive_cli.readers.labels import literally
 from ajive_cli.readers.spec import option_for
 from ajive_cli.samples.levels import evenly
 from ajive_cli.samples.screening.values import SEVERE, measures, outside
@@ -77,9 +78,5 @@ def _pattern(form: str, forms: Measures) -> str:
     """For the headings of this form, and of none that only adds to it."""
     start, end = form.split("\0")
     longer = [other for other in forms if other != form and other.startswith(start) and other.endswith(end)]
-    excluded = "".join(f"(?!{_escaped(other).replace(chr(0), '.+')}$)" for other in longer)
-    return f"^{excluded}{_escaped(start)}(.+){_escaped(end)}$"
-
-
-def _escaped(text: str) -> str:
-    return re.escape(text).replace("\\ ", " ")
+    excluded = "".join(f"(?!{literally(other).replace(chr(0), '.+')}$)" for other in longer)
+    return f"^{excluded}{literally(start)}(.+){literally(end)}$"

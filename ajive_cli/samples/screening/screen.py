@@ -21,6 +21,7 @@ from ajive_cli.samples.matching import match_samples
 from ajive_cli.samples.screening.copies import copied_features
 from ajive_cli.samples.screening.measures import refuse_several_measures
 from ajive_cli.samples.screening.strangers import strangers
+from ajive_cli.samples.screening.undecided import refuse_undecided
 
 
 def screened(views: Sequence[Input], id_pattern: str | None) -> list[Input]:
@@ -65,18 +66,20 @@ def _with_true_features(view: View, copies: Sequence[str]) -> View:
     named = covariates_among(view.features or ())
     values, names = held_values(view.source), view.features
     unlike: Sequence[str] = ()
+    doubtful: list[str] = []
     if values is not None and names is not None and not view.hints.columns:
         found = strangers(names, values.T, are_samples=False)
         unlike = picked(names, np.sort(found.certain))
         doubtful = [name for name in picked(names, found.by_name) if name not in {*named, *copies}]
-        view = _doubting(view, Doubt("feature", "name", doubtful))
     for cause, labels in (
         (Omission.COVARIATE, list(named)),
         (Omission.COPIED, copies),
         (Omission.UNLIKE_FEATURES, unlike),
     ):
         view = _without(view, cause, labels)
-    return view
+    if doubtful:
+        refuse_undecided(view, view.source.read(ALL, ALL), doubtful)
+    return _doubting(view, Doubt("feature", "name", doubtful))
 
 
 def _copies(tables: Sequence[View], id_pattern: str | None) -> dict[str, Sequence[str]]:
