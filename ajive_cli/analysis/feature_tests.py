@@ -132,8 +132,8 @@ def _from_feature_gram(matrix: Matrix, rank: int, folds: Array) -> list[Decompos
 
 
 def _leading(gram: Array, start: Array, rank: int, shape: tuple[int, int]) -> tuple[Array, Array]:
-    vectors, values = lanczos(gram.__matmul__, len(gram), lambda _: min(rank, len(gram) - 1), start, _TOLERANCE)
-    return vectors, nonzero(values, shape, values[0] * np.sqrt(len(gram) * EPSILON))
+    found = lanczos(gram.__matmul__, len(gram), lambda _: min(rank, len(gram) - 1), start, _TOLERANCE)
+    return found.vectors, nonzero(found.values, shape, found.values[0] * np.sqrt(len(gram) * EPSILON))
 
 
 def _fold_grams(folds: Array, count: int, tile: Tile) -> Array:

@@ -52,4 +52,4 @@ def shared_step(signals: Signals, weights: Sequence[Array], own: Sequence[Array]
         return np.linalg.eigh(gram)[1][:, : -rank - 1 : -1]
     start = np.hstack([start, np.random.default_rng(0).standard_normal((len(start), rank + 2))])
     product = partial(shared_product, [stack.gram_times for stack in signals], weights, own)
-    return lanczos(product, len(start), lambda _: rank, start, tolerance_for(signals))[0][:, :rank]
+    return lanczos(product, len(start), lambda _: rank, start, tolerance_for(signals)).vectors[:, :rank]

@@ -17,7 +17,7 @@ _Key = tuple[int, ...]
 #: Stored values in a block: few enough to stay in the CPU's cache between the steps.
 _DENSE_CELLS = 1_000_000
 #: Each sparse block has products as long as the matrix's side, so it is larger.
-_SPARSE_CELLS = 250_000, 4_000_000
+_SPARSE_CELLS, _SPARSE_LINES = (250_000, 4_000_000), 60
 #: So many keep the threads busy.
 _BLOCKS = 12
 #: A block's Gram matrix is worth its allocation only if the block is so long, and a part of a row its system call.
@@ -44,7 +44,7 @@ class Allowance:
 
 @dataclass
 class Cache:
-    """The tiles of a matrix after its first `steps` steps, as far as the allowance goes."""
+    """The tiles of a matrix after its first `steps` steps, as far as the allowance goes. After 0, they are as read."""
 
     steps: int
     allowance: Allowance
@@ -89,7 +89,8 @@ class Block:
             return function(self._through(late, self.cache.tiles[key]))
         started, earlier = time.thread_time(), self.cache.earlier
         done, tile = (earlier.steps, tile) if earlier and (tile := earlier.release(key)) else (0, self._read())
-        tile = self._through(self.steps[done : self.cache.steps], tile)
+        if early := self.steps[done : self.cache.steps]:
+            tile = self._through(early, tile)
         reading = time.thread_time() - started
         result = function(self._through(late, tile))
         if self.cache.allowance.grant(_size(tile), slow=done > 0 or 2 * reading > time.thread_time() - started):
@@ -124,7 +125,7 @@ def cuts(layout: Layout, axis: int, dense: bool, most_cells: int) -> list[slice]
     extent, across = layout.shape[axis], layout.shape[1 - axis]
     if layout.nonzeros is not None and not dense:
         line = layout.nonzeros / extent + 1
-        length = np.ceil(np.clip(line * extent / _BLOCKS, *_SPARSE_CELLS) / line)
+        length = np.ceil(np.clip(max(line * extent / _BLOCKS, _SPARSE_LINES * across), *_SPARSE_CELLS) / line)
     else:
         least = max(min(across, _LEAST_GRAM_LENGTH) * dense, min(_LEAST_WIDTH, extent // _BLOCKS) * axis)
         line, length = across, max(_DENSE_CELLS / across, min(least, _MOST_DENSE_CELLS / across))

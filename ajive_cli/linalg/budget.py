@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.blocks import Allowance, largest_block
 from ajive_cli.linalg.decompose import gives_whole_basis, is_direct
-from ajive_cli.linalg.krylov import BLOCK, CYCLE, SPARE
+from ajive_cli.linalg.krylov import BEYOND, BLOCK, CYCLE, SPARE
 from ajive_cli.linalg.matrix import SAMPLES, Matrix
 from ajive_cli.linalg.source import Layout
 from ajive_cli.runtime.machine import format_bytes
@@ -98,8 +98,11 @@ def _needs(matrices: Sequence[Matrix], ranks: Sequence[int], threads: int) -> fl
         # A wide view's Gram matrix waits from the first pass until every view has been decomposed.
         gram = n * n * (is_direct(matrix) and matrix.short_axis == SAMPLES)
         gram += d * d * (is_direct(matrix) and not gives_whole_basis(matrix))
+        # A truncated one keeps what its solves found out, on the short side and as products.
+        known = 0 if gives_whole_basis(matrix) else short * (3 * rank + BEYOND + BLOCK) + n * rank
         stacked = 2 * n * vectors * (len(matrices) > _FEW_VIEWS)
-        kept += _VIEW + _held(matrix.layout) + 8 * (stacked + gram + n * (vectors + 3 * rank) + d * (8 + 2 * rank))
+        arrays = n * (vectors + 3 * rank) + d * (8 + 2 * rank)
+        kept += _VIEW + _held(matrix.layout) + 8 * (stacked + gram + known + arrays)
         solver = short * short * (4 + threads) if is_direct(matrix) else 2 * short * CYCLE * BLOCK
         passing.append(8 * (solver + 3 * n * vectors + 2 * d * rank))
     return kept + max(passing)

@@ -50,15 +50,21 @@ def orthonormal(vectors: Array) -> Array:
     if vectors.shape[-2] >= _TALL and vectors.shape[-1]:
         with suppress(np.linalg.LinAlgError):
             nearly = by_cholesky(vectors)
-            if np.abs(nearly.mT @ nearly - np.eye(vectors.shape[-1])).max() < 1e-6:
-                return by_cholesky(nearly)
+            error = np.abs(nearly.mT @ nearly - np.eye(vectors.shape[-1])).max()
+            if error < 1e-6:
+                return nearly if error < 50 * EPSILON else by_cholesky(nearly)
     basis, triangle = np.linalg.qr(vectors)
     return basis * np.where(np.diagonal(triangle, axis1=-2, axis2=-1) < 0, -1, 1)[..., None, :]
 
 
 def by_cholesky(vectors: Array) -> Array:
     """`orthonormal`, for columns that are nearly so. Of others it loses the square of their condition number."""
-    return vectors @ np.linalg.inv(np.linalg.cholesky(vectors.mT @ vectors)).mT
+    return vectors @ straightening(vectors)
+
+
+def straightening(vectors: Array) -> Array:
+    """The upper triangle that makes these columns orthonormal."""
+    return np.linalg.inv(np.linalg.cholesky(vectors.mT @ vectors)).mT
 
 
 def column_space(matrix: Array) -> Array:
@@ -88,7 +94,8 @@ def inverse_root(gram: Array) -> Array:
 
 def outside(vectors: Array, basis: Array) -> Array:
     """What is left of `vectors` outside the span of an orthonormal `basis`."""
-    return vectors - basis @ (basis.mT @ vectors)
+    inside = basis @ (basis.mT @ vectors)
+    return np.subtract(vectors, inside, out=inside)
 
 
 def side_by_side(stack: Array) -> Array:

@@ -1,11 +1,13 @@
 """Block Lanczos for the leading eigenvectors of a Gram operator, and an outline of the rest of its spectrum."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.dense import EPSILON, gram_spectrum, orthonormal, outside
+from ajive_cli.linalg.known import Explored
 from ajive_cli.linalg.source import Array
 
 #: A sparse product costs half as much a vector in blocks of this width as singly.
@@ -15,34 +17,55 @@ CYCLE = 24
 #: Steps before the quadrature of the spectrum is trusted.
 _LEAST_STEPS = 10
 _MOST_STEPS = 2000
+#: A smaller remainder, beside the largest eigenvalue, is so much rounding that it must be made orthogonal again.
+_SAFELY_NEW = 1e-4
 #: Bound on the sine of each wanted vector's angle to the true leading subspace: where each product is a pass over the
 #: data, and where it is cheap.
 TOLERANCE, EXACT = 1e-4, 1e-10
 #: Unconverged vectors returned after the wanted ones; they give the gap, and good starts.
 SPARE = 10
+#: And those that a first solve keeps for a later one to go on from.
+BEYOND = 48
+
+
+@dataclass(frozen=True)
+class Solution:
+    vectors: Array
+    #: The square roots of the eigenvalues.
+    values: Array
+    #: Its basis starts with `vectors`.
+    explored: Explored
+
+    @classmethod
+    def of_gram(cls, gram: Array) -> "Solution":
+        vectors, values = gram_spectrum(gram)
+        return cls(vectors, values, Explored(vectors, np.diag(values**2), vectors[:, :0], vectors[:0]))
 
 
 def lanczos(
     product: Callable[[Array], Array],
     size: int,
     wanted: Callable[[Array], int],
-    start: Array | None = None,
+    start: Array | Explored | None = None,
     tolerance: float = TOLERANCE,
-) -> tuple[Array, Array]:
+) -> Solution:
     """Leading eigenvectors of a positive semidefinite operator, and square roots of its eigenvalues.
 
     `wanted` says, from the values so far, how many vectors must converge. From a random start the values
-    are all `size` of them, the unresolved ones by stochastic Lanczos quadrature. From `start` they are
-    only the leading ones.
+    are all `size` of them, the unresolved ones by stochastic Lanczos quadrature. From `start`, which is a guess or
+    an earlier solve to go on from, they are only the leading ones.
     """
     rng = np.random.default_rng(0)
     if size <= 4 * BLOCK:
-        return gram_spectrum(product(np.eye(size)))
-    first = orthonormal(rng.standard_normal((size, BLOCK)) if start is None else start)
-    space, directions = _Subspace(first, rng), np.eye(first.shape[1])
+        return Solution.of_gram(product(np.eye(size)))
+    if isinstance(start, Explored):
+        space = _Subspace(start, rng)
+    else:
+        first = orthonormal(rng.standard_normal((size, BLOCK)) if start is None else start)
+        space = _Subspace(Explored.nothing(first), rng)
+        space.extend(product, np.eye(first.shape[1]))
     outline, restarted, settled = None, False, -1
     for step in range(1, _MOST_STEPS):
-        space.extend(product, directions)
         rotation, values = gram_spectrum(space.projected)
         if start is None and not restarted:
             outline = _quadrature(values, (rotation[:BLOCK] ** 2).sum(axis=0) * size / BLOCK, size)
@@ -52,23 +75,26 @@ def lanczos(
         converged = count < used and (np.linalg.norm(errors, axis=0) <= 1).all()
         ready = start is not None or (step >= _LEAST_STEPS and count == settled)
         if used == size or (converged and ready):
-            return space.basis @ rotation[:, : count + SPARE], values if used == size else spectrum
+            best = space.along(rotation[:, : count + (SPARE if start is not None else BEYOND)])
+            return Solution(best.basis[:, : count + SPARE], values if used == size else spectrum, best)
         # A wide start leaves many residuals, of which few matter.
         settled, directions = count, np.linalg.svd(errors)[0][:, :BLOCK]
         if not space.has_room:
-            space.compress(rotation[:, : count + CYCLE * BLOCK // 3])
-            restarted = True
+            space, restarted = _Subspace(space.along(rotation[:, : count + CYCLE * BLOCK // 3]), rng), True
+        space.extend(product, directions)
     raise DataError("The leading singular vectors did not converge. Give smaller ranks with --signal-ranks.")
 
 
 class _Subspace:
-    """Orthonormal columns [basis, pending], such that operator · basis = basis · projected + pending · coupling."""
+    """An `Explored` with room to grow."""
 
-    def __init__(self, pending: Array, rng: np.random.Generator) -> None:
-        size, width = pending.shape
-        self._columns = np.empty((size, min(size, CYCLE * BLOCK + width)), order="F")
-        self._pending, self._rng = pending, rng
-        self.projected, self.coupling = np.zeros((0, 0)), np.zeros((width, 0))
+    def __init__(self, start: Explored, rng: np.random.Generator) -> None:
+        size, used = start.basis.shape
+        room = 2 * CYCLE * BLOCK // 3 if used else CYCLE * BLOCK + start.pending.shape[1]
+        self._columns = np.empty((size, min(size, used + room)), order="F")
+        self._columns[:, :used] = start.basis
+        self._pending, self._rng = start.pending, rng
+        self.projected, self.coupling = start.projected, start.coupling
 
     @property
     def basis(self) -> Array:
@@ -85,25 +111,32 @@ class _Subspace:
         block, waiting = self._pending @ directions, self._pending @ others
         self._columns[:, old : old + width] = block
         basis, image = self._columns[:, : old + width], product(block)
-        on_basis, on_waiting = basis.T @ image, waiting.T @ image
+        # But for rounding, the image has parts only along the columns that the block was coupled to.
+        coupled = int(np.argmax(np.append(self.coupling.any(axis=0), True)))
+        near, on_waiting = basis[:, coupled:], waiting.T @ image
+        on_near = near.T @ image
+        remainder = image - near @ on_near - waiting @ on_waiting
+        on_basis = basis.T @ remainder
+        remainder = outside(remainder - basis @ on_basis, waiting)
+        on_basis[coupled:] += on_near
         self.projected = np.block([[self.projected, on_basis[:old]], [on_basis.T]])
-        remainder = image - basis @ on_basis - waiting @ on_waiting
         fresh = self._fresh(remainder[:, : len(basis) - old - self._pending.shape[1]], waiting)
         self._pending = np.hstack([waiting, fresh])
         below = [np.zeros((fresh.shape[1], old)), fresh.T @ remainder]
         self.coupling = np.block([[others.T @ self.coupling, on_waiting], below])
 
-    def compress(self, rotation: Array) -> None:
-        """Keep only these combinations of the basis."""
-        best, size = self.basis @ rotation, len(self._columns)
-        self._columns = np.empty((size, min(size, best.shape[1] + 2 * CYCLE * BLOCK // 3)), order="F")
-        self._columns[:, : best.shape[1]] = best
-        self.projected, self.coupling = rotation.T @ self.projected @ rotation, self.coupling @ rotation
+    def along(self, rotation: Array) -> Explored:
+        """Only these combinations of the basis."""
+        projected = rotation.T @ self.projected @ rotation
+        return Explored(self.basis @ rotation, projected, self._pending, self.coupling @ rotation)
 
     def _fresh(self, remainder: Array, waiting: Array) -> Array:
         """The next directions. Where the operator has none left to give, random ones take their place."""
         block = orthonormal(remainder)
-        spent = np.abs(np.einsum("ij,ij->j", block, remainder)) <= 100 * EPSILON * self.projected.max()
+        new, scale = np.abs(np.einsum("ij,ij->j", block, remainder)), self.projected.max()
+        if (new > _SAFELY_NEW * scale).all():
+            return block
+        spent = new <= 100 * EPSILON * scale
         block[:, spent] = self._rng.standard_normal((len(block), spent.sum()))
         for _ in range(1 + spent.any()):
             block = orthonormal(outside(outside(block, self.basis), waiting))
@@ -119,7 +152,7 @@ def _errors(residuals: Array, eigenvalues: Array, count: int, tolerance: float) 
     if count >= len(eigenvalues):
         return residuals
     own, spare = eigenvalues[:count, None], slice(count, count + SPARE + 1)
-    gaps = np.maximum(own - eigenvalues[spare], 1e-4 * own + 1e-300)
+    gaps = np.maximum(own - eigenvalues[spare], 1e-4 * own + EPSILON * eigenvalues[0] + 1e-300)
     mixing = np.linalg.norm(np.linalg.norm(residuals[:, spare], axis=0) / gaps, axis=1)
     gap = np.maximum(gaps[:, 0], gaps[:, -1] / (1 + mixing))
     return residuals[:, :count] / (tolerance * gap + 100 * EPSILON * eigenvalues[0] + 1e-300)

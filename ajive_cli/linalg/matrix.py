@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ajive_cli.linalg.blocks import Allowance, Block, Cache, cuts, natural_axis
+from ajive_cli.linalg.known import Known, Product
 from ajive_cli.linalg.source import Array, Layout, Source
 from ajive_cli.linalg.tile import KeepColumns, Step, Subtract, Tile
 from ajive_cli.runtime import workers
@@ -15,6 +16,8 @@ from ajive_cli.runtime import workers
 R = TypeVar("R")
 SAMPLES, FEATURES = 0, 1
 _GLIMPSED = 4
+#: By precision: how far rounding may put a vector outside a span that it lies in.
+_IN_SPAN: dict[type, float] = {np.float32: 1e-5, np.float64: 1e-11}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +38,7 @@ class Matrix:
     fills: bool = False
     #: Of its tiles. Products come back as doubles either way.
     precision: type = np.float64
-    #: AᵀA, if it has been made. It then stands in for passes.
-    feature_gram: Array | None = None
+    known: Known = field(default_factory=Known)
 
     @classmethod
     def of(cls, source: Source, rows: Array | None = None, allowance: Allowance | None = None) -> "Matrix":
@@ -56,19 +58,37 @@ class Matrix:
         return SAMPLES if self.shape[0] <= self.shape[1] else FEATURES
 
     def then(self, step: Step) -> "Matrix":
-        return replace(self, steps=(*self.steps, step), feature_gram=None)
+        return replace(self, steps=(*self.steps, step), known=Known())
+
+    def knowing(self, **found: Any) -> "Matrix":
+        return replace(self, known=replace(self.known, **found))
 
     def minus(self, left: Array, right: Array) -> "Matrix":
         """Less ``left · rightᵀ``. Two such steps in a row with one `left` become one, which halves their cost."""
-        if self.steps and isinstance(last := self.steps[-1], Subtract) and last.left is left:
-            return replace(self, steps=self.steps[:-1], cache=None).then(Subtract(left, last.right + right))
+        uncached = self.steps[self.cache.steps if self.cache else 0 :]
+        if uncached and isinstance(last := uncached[-1], Subtract) and last.left is left:
+            return replace(self, steps=self.steps[:-1]).then(Subtract(left, last.right + right))
         return self.then(Subtract(left, right))
 
-    def without(self, basis: Array) -> "Matrix":
-        """Less its part along orthonormal vectors over the samples. It takes one pass."""
-        along = self.transposed_times(basis)
-        gram = None if self.feature_gram is None else self.feature_gram - along @ along.T
-        return replace(self.then(Subtract(basis, along)), feature_gram=gram)
+    def without(self, part: Product) -> "Matrix":
+        """Less its part along some orthonormal vectors over the samples. What was known of it is brought up to date."""
+        basis, along = part.vectors, part.images
+        gram, explored = self.known.feature_gram, self.known.explored
+        if explored and self.short_axis == FEATURES:
+            explored = explored.minus(along, along)
+        elif explored:
+            # With P = I − QQᵀ, PGP = G − QYᵀ − YQᵀ.
+            half = self.times(along) - basis @ (along.T @ along) / 2
+            explored = explored.minus(np.hstack([basis, half]), np.hstack([half, basis]))
+        rest = self.then(Subtract(basis, along))
+        return rest.knowing(feature_gram=None if gram is None else gram - along @ along.T, explored=explored)
+
+    def part_along(self, basis: Array) -> Product:
+        return Product(basis, self.transposed_times(basis))
+
+    def afresh(self) -> "Matrix":
+        """For values so small that the rounding in what is known would hide them."""
+        return replace(self, known=Known())
 
     def with_columns(self, kept: Array) -> "Matrix":
         if len(kept) == self.shape[1]:
@@ -80,15 +100,17 @@ class Matrix:
         return replace(self, fills=True)
 
     def cached(self) -> "Matrix":
-        """For many passes: keep the tiles in memory, as far as the budget allows."""
-        return self if self.cache else replace(self, cache=Cache(len(self.steps), self.allowance))
+        """For many passes: keep the tiles in memory, as far as the budget allows.
 
-    def cached_anew(self) -> "Matrix":
-        """With the later steps done once too. The matrix that this one came from loses its tiles to it."""
+        If the matrix that this one came from kept its tiles, it loses them to this one.
+        """
+        if self.cache and self.cache.steps == len(self.steps):
+            return self
         return replace(self, cache=Cache(len(self.steps), self.allowance, earlier=self.cache))
 
     def in_single_precision(self) -> "Matrix":
-        return replace(self, precision=np.float32, cache=None)
+        """Only tiles that were kept as they were read serve either precision."""
+        return replace(self, precision=np.float32, cache=None if self.cache and self.cache.steps else self.cache)
 
     def map(self, function: Callable[[Tile], R], cut: int | None = None, dense: bool = False) -> Iterator[R]:
         """One pass. Tiles divide the axis `cut` and span the other; with `dense`, they are sized to be filled."""
@@ -111,7 +133,13 @@ class Matrix:
 
     def transposed_times(self, vectors: Array) -> Array:
         """Aᵀ · vectors"""
-        return _gather(self.map(partial(_transposed_times, vectors)), self.shape[1], vectors.shape[1])
+        if not self.known.products:
+            return _gather(self.map(partial(_transposed_times, vectors)), self.shape[1], vectors.shape[1])
+        product, *others = self.known.products
+        inside, images = product.answers(vectors, _IN_SPAN[self.precision])
+        if not inside.all():
+            images[:, ~inside] = self.knowing(products=others).transposed_times(vectors[:, ~inside])
+        return images
 
     def row_squares(self) -> Array:
         """Each sample's sum of squares."""
@@ -119,14 +147,14 @@ class Matrix:
 
     def gram(self, axis: int) -> Array:
         """AAᵀ for SAMPLES, AᵀA for FEATURES."""
-        if axis == FEATURES and self.feature_gram is not None:
-            return self.feature_gram
+        if axis == FEATURES and self.known.feature_gram is not None:
+            return self.known.feature_gram
         return total(self.map(partial(tile_gram, axis=axis), cut=1 - axis, dense=True))
 
     def gram_times(self, vectors: Array, axis: int) -> Array:
         """``gram(axis) · vectors`` without the Gram matrix, in one pass where the layout allows."""
-        if axis == FEATURES and self.feature_gram is not None:
-            return self.feature_gram @ vectors
+        if axis == FEATURES and self.known.feature_gram is not None:
+            return self.known.feature_gram @ vectors
         if self._usual_cut != axis:
             return total(self.map(partial(_gram_times, vectors, axis)))
         if axis == SAMPLES:

@@ -124,10 +124,16 @@ class SampleSpace:
 
     def whitened_matrix(self, matrix: Matrix) -> Matrix:
         """`whitened`, for a view that is centred already. With weights it takes one pass over the data."""
+        return self.whitening(matrix)[0]
+
+    def whitening(self, matrix: Matrix) -> tuple[Matrix, float]:
+        """`whitened_matrix`, and the weighted sum of squares that went with the nuisance."""
         if self.weights is None:
-            return matrix
+            return matrix, 0.0
+        taken = 0.0
         if self.centred:
             weighed = self.weighed(self.nuisance, 1)
-            fitted = np.linalg.solve(self.nuisance.T @ weighed, matrix.transposed_times(weighed).T).T
-            matrix = matrix.minus(self.nuisance, fitted)
-        return matrix.then(ScaleRows(np.sqrt(self.weights)))
+            along = matrix.transposed_times(weighed)
+            fitted = along @ np.linalg.inv(self.nuisance.T @ weighed)
+            matrix, taken = matrix.minus(self.nuisance, fitted), float(np.vdot(along, fitted))
+        return matrix.then(ScaleRows(np.sqrt(self.weights))), taken

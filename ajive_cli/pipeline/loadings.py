@@ -31,7 +31,9 @@ def view_results(
         _check_individual_rank(view, separation.individual_values(index))
         partial_columns = np.array([column for column, subset in enumerate(owners) if index in subset], dtype=int)
         readout = readouts.get(index) or Readout.none(view.summary.space.size)
-        return _view_result(view, separation.blocks(index), partial_columns, readout)
+        return _view_result(
+            view.knowing(separation.products(index)), separation.blocks(index), partial_columns, readout
+        )
 
     return workers.current().map_views(finish, range(len(views)), [view.member.cells for view in views])
 
@@ -48,7 +50,7 @@ def _view_result(view: Summarised, blocks: Sequence[Array], partial_columns: Arr
     """`blocks` are the view's scores: joint, partly shared, individual."""
     member, summary = view.member, view.summary
     basis = orthonormal(scores := summary.space.whitened(np.hstack(blocks)))
-    # One pass serves both the loadings and the map for new samples.
+    # At most one pass serves both the loadings and the map for new samples.
     products, projection = np.hsplit(view.transposed_times(np.hstack([basis, readout.vectors])), [basis.shape[1]])
     loadings = products[: len(member.features)] @ np.linalg.pinv(basis.T @ scores).T * member.unit
     joint, partial, individual = np.hsplit(loadings, blocks[0].shape[1] + np.array([0, len(partial_columns)]))

@@ -4,11 +4,21 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from ajive_cli.linalg.decompose import Decomposition, decompose, gives_whole_basis, is_direct, keeping_gram, nonzero
+from ajive_cli.linalg.decompose import (
+    Decomposition,
+    decompose,
+    gives_whole_basis,
+    is_direct,
+    is_worth_keeping,
+    keeping_gram,
+    nonzero,
+)
 from ajive_cli.linalg.dense import suits_single
+from ajive_cli.linalg.known import Product
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.record import Rank
@@ -34,6 +44,11 @@ class Summarised:
     rank: Rank
     #: The whitened data, where it is at hand and the basis is truncated.
     matrix: Matrix | None = None
+
+    def knowing(self, products: Sequence[Product]) -> "Summarised":
+        if self.matrix is None:
+            return self
+        return replace(self, matrix=self.matrix.knowing(products=[*products, *self.matrix.known.products]))
 
     def transposed_times(self, vectors: Array) -> Array:
         """Aᵀ · vectors, for whitened ones. Without the data, the rows are the singular axes and not the features."""
@@ -77,6 +92,13 @@ class Needs:
         return max(2 * rank + self.vectors, wide_rank(scree, rank)) if self.vectors else self.widest(scree, rank)
 
 
+class Whitened(NamedTuple):
+    #: The view in `space`, or any matrix with the same Gram matrix over the samples.
+    matrix: Matrix
+    space: SampleSpace
+    sum_of_squares: float
+
+
 def summarise_views(members: Sequence[Member], needs: Sequence[Needs]) -> list[Summarised]:
     """A view too large for a complete basis is weighed first. `pipeline.weighing` then weighs the others."""
     progress.begin("Decomposing the views")
@@ -98,9 +120,8 @@ def summarise_view(member: Member, needs: Needs, known: Decomposition | None = N
         return ranked(member, member.summary, needs)
     assert isinstance(member, Prepared)
     member = replace(member, matrix=_cached_if_worth_it(member.matrix))
-    whitened = keeping_gram(member.matrix)
-    summary = decomposed(member, whitened, member.space, needs, known, member.gram)
-    return ranked(replace(member, gram=None), summary, needs, whitened)
+    view = Whitened(keeping_gram(member.matrix), member.space, member.sum_of_squares)
+    return decomposed(replace(member, gram=None), view, needs, known, member.gram)
 
 
 def ranked(member: Member, summary: ViewSummary, needs: Needs, whitened: Matrix | None = None) -> Summarised:
@@ -118,13 +139,12 @@ def ranked(member: Member, summary: ViewSummary, needs: Needs, whitened: Matrix 
 
 def decomposed(
     member: Member,
-    whitened: Matrix,
-    space: SampleSpace,
+    view: Whitened,
     needs: Needs,
     known: Decomposition | None = None,
     gram: Array | None = None,
-) -> ViewSummary:
-    """`whitened` is the view in `space`, or any matrix with the same Gram matrix over the samples."""
+) -> Summarised:
+    whitened, space, sum_of_squares = view
     n_features, dimension = member.n_features, space.dimension + space.lost
 
     def wanted(spectrum: Array) -> int:
@@ -137,8 +157,8 @@ def decomposed(
     if len(spectrum) < capacity:
         copies = space.size - _distinct_rows(space.weighed(basis[:, :3], -0.5))
         capacity = min(capacity, dimension - copies)
-    sum_of_squares = member.sum_of_squares if space.weights is None else whitened.row_squares().sum()
-    return ViewSummary(basis, spectrum, n_features, float(sum_of_squares), space, capacity)
+    summary = ViewSummary(basis, spectrum, n_features, float(sum_of_squares), space, capacity)
+    return ranked(member, summary, needs, whitened.knowing(explored=found.explored, products=found.products))
 
 
 def _summarise_large(member: Prepared, needs: Needs, views: int) -> Summarised:
@@ -154,15 +174,18 @@ def _summarise_large(member: Prepared, needs: Needs, views: int) -> Summarised:
 
 def _weighed_first(member: Prepared, needs: Needs, views: int) -> Summarised:
     member = replace(member, matrix=_cached_if_worth_it(member.matrix))
-    noise = noise_levels.from_matrix(member.matrix, member.space) if needs.options.values.weights == "auto" else None
+    if needs.options.values.weights == "none":
+        return summarise_view(member, needs)
+    squares = member.matrix.row_squares()
+    noise = noise_levels.from_matrix(member.matrix, squares, member.space)
     weights = noise_levels.weights_for(noise, member.space, member.observed_by_sample, views)
     if weights is None:
         return summarise_view(member, needs)
     space = member.space.with_weights(weights)
-    whitened = space.whitened_matrix(member.matrix)
-    whitened = keeping_gram(whitened.cached_anew() if member.matrix.cache else whitened)
+    whitened, taken = space.whitening(member.matrix)
+    whitened = keeping_gram(whitened.cached() if member.matrix.cache else whitened)
     member = replace(member.weighed_by(weights), matrix=replace(member.matrix, cache=None), gram=None)
-    return ranked(member, decomposed(member, whitened, space, needs), needs, whitened)
+    return decomposed(member, Whitened(whitened, space, weights @ squares - taken), needs)
 
 
 def _scree(member: Member, spectrum: Array, space: SampleSpace, n_features: int, capacity: int, needs: Needs) -> Scree:
@@ -175,10 +198,8 @@ def _scree(member: Member, spectrum: Array, space: SampleSpace, n_features: int,
 
 
 def _cached_if_worth_it(matrix: Matrix) -> Matrix:
-    """An iterative solver makes dozens of passes. A truncated basis takes a few, which hurt if each decompresses."""
-    compressed = not matrix.layout.sparse and matrix.layout.grain != (1, 1)
-    worth_it = not is_direct(matrix) or (compressed and not gives_whole_basis(matrix))
-    return matrix.cached() if worth_it else matrix
+    """An iterative solver makes dozens of passes."""
+    return matrix.cached() if not is_direct(matrix) or is_worth_keeping(matrix) else matrix
 
 
 def _distinct_rows(basis: Array) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from ajive_cli.errors import UsageError
 from ajive_cli.estimators.problem import Estimate, Problem
 from ajive_cli.linalg.dense import orthonormal, outside, signs
+from ajive_cli.linalg.known import Product
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.record import Record
 from ajive_cli.model.space import SampleSpace
@@ -40,6 +41,9 @@ class Separation:
         """The singular values that go with the view's individual scores."""
         _, place, part = self._places[view]
         return part.values[place, : part.ranks[place]]
+
+    def products(self, view: int) -> Sequence[Product]:
+        return self._places[view][2].products
 
     @cached_property
     def _places(self) -> dict[int, tuple[Stack, int, Individual]]:

@@ -12,7 +12,7 @@ from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import InMemory
 from ajive_cli.model.space import SampleSpace
 from ajive_cli.pipeline.gaps import FILLING_ERROR
-from ajive_cli.pipeline.per_view import Needs, Summarised, decomposed, ranked
+from ajive_cli.pipeline.per_view import Needs, Summarised, Whitened, decomposed, ranked
 from ajive_cli.prepare.prepared import Presummarised
 from ajive_cli.ranks.signal.dimension import lost_dimensions, rank_above_rounding
 from ajive_cli.runtime import progress, workers
@@ -86,6 +86,6 @@ def _weighed(view: Summarised, needs: Needs, views: int) -> Summarised:
     if weights is None:
         return view
     space = summary.space.with_weights(weights)
-    whitened = Matrix.of(InMemory(space.whitened(summary.factor)))
-    member = member.weighed_by(weights)
-    return ranked(member, decomposed(member, whitened, space, needs), needs, whitened)
+    factor = space.whitened(summary.factor)
+    whitened = Whitened(Matrix.of(InMemory(factor)), space, float(np.vdot(factor, factor)))
+    return decomposed(member.weighed_by(weights), whitened, needs)

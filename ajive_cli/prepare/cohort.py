@@ -9,6 +9,7 @@ import numpy as np
 
 from ajive_cli.errors import DataError
 from ajive_cli.linalg.blocks import Allowance
+from ajive_cli.linalg.decompose import is_worth_keeping
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.covariates import Covariate, common_to_all
@@ -130,6 +131,7 @@ def _prepare_matched(
             return prepare_stored(view, orders[index], space, samples, values)
         assert isinstance(view, View)
         raw = replace(matrices[index], allowance=allowance)
+        raw = raw.cached() if is_worth_keeping(raw) else raw
         outcome = prepare_values(view, raw, space, samples, treatments[index], not recalled and not values.robust)
         if values.robust and isinstance(outcome, Prepared):
             return _with_spread(outcome, samples, cohort_space)

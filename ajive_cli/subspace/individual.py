@@ -1,11 +1,13 @@
 """Stage 3: what is left of each view's signal once the shared directions are taken out."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from ajive_cli.linalg.decompose import decompose
+from ajive_cli.linalg.decompose import Wanted, decompose
 from ajive_cli.linalg.dense import EPSILON, GRAM_RANGE, left_singular, orthonormal, outside
+from ajive_cli.linalg.known import Product
 from ajive_cli.linalg.krylov import EXACT, SPARE, lanczos
 from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.source import Array
@@ -24,22 +26,25 @@ class Individual:
     scores: Array
     values: Array
     ranks: Array
+    #: Of the stack's matrix, as far as the solve gave them. They spare the loadings a pass.
+    products: Sequence[Product] = ()
 
 
 def individual_parts(stack: Stack, shared: Array, ranks: Array) -> Individual:
     """Leading left singular vectors of A_k − QQᵀA_k, for the orthonormal Q = `shared` over the stack's samples."""
     most = int(np.where(ranks == AUTO, stack.rank, ranks).max())
     own_shared = orthonormal(stack.to_own(shared)) if stack.reweighted else shared
+    products: Sequence[Product] = ()
     if most == 0 or shared.shape[1] == 0:
         vectors, values = stack.basis[..., :most], stack.spectrum[:, :most]
     elif stack.matrix is None:
         vectors, values = _from_summary(stack, own_shared, int(ranks.max()), most)
     else:
-        vectors, values = _from_data(stack, stack.matrix, own_shared, int(ranks[0]), most)
+        vectors, values, products = _from_data(stack, stack.matrix, own_shared, int(ranks[0]), most)
     ranks = np.where(ranks == AUTO, (values > stack.threshold[:, None]).sum(axis=1), ranks)
     wanted = np.arange(ranks.max()) < ranks[:, None]
     vectors = orthonormal(outside(stack.from_own(vectors[..., : ranks.max()]), shared))
-    return Individual(vectors * wanted[:, None, :], values[:, : ranks.max()] * wanted, ranks)
+    return Individual(vectors * wanted[:, None, :], values[:, : ranks.max()] * wanted, ranks, products)
 
 
 def _from_summary(stack: Stack, shared: Array, rank: int, most: int) -> tuple[Array, Array]:
@@ -66,25 +71,36 @@ def _by_lanczos(spectrum: Array, taken: Array, threshold: float, rank: int, most
         lost = (np.linalg.eigvalsh(taken.T @ (taken / (squares - threshold**2))) > 1).sum()
         rank = int((spectrum > threshold).sum() - lost)
     start = np.eye(len(spectrum), most + 2)
-    right, values = lanczos(
+    found = lanczos(
         lambda block: squares * block - taken @ (taken.T @ block), len(spectrum), lambda _: rank, start, EXACT
     )
-    return right[None, :, :rank], values[None, :rank]
+    return found.vectors[None, :, :rank], found.values[None, :rank]
 
 
-def _from_data(stack: Stack, matrix: Matrix, shared: Array, rank: int, most: int) -> tuple[Array, Array]:
-    """Stage 1 again, on the view with the shared part subtracted, from the stored basis's answer."""
-    threshold = stack.threshold[0]
+def _from_data(
+    stack: Stack, matrix: Matrix, shared: Array, rank: int, most: int
+) -> tuple[Array, Array, Sequence[Product]]:
+    """Stage 1 again, on the view with the shared part subtracted. If it can, that goes on where stage 1 stopped."""
+    threshold, spectrum, explored = stack.threshold[0], stack.spectrum[0], matrix.known.explored
 
     def wanted(values: Array) -> int:
         return min(most, int((values > threshold).sum())) if rank == AUTO else rank
 
-    guesses, values = _from_summary(stack, shared, 1, stack.basis.shape[2])
-    start = orthonormal(guesses[0, :, : wanted(values[0]) + SPARE])
-    if values[0, max(wanted(values[0]), 1) - 1] * GRAM_RANGE < stack.spectrum[0, 0]:
-        matrix = replace(matrix, feature_gram=None)
-    rest = matrix.without(shared)
-    found = decompose(rest, wanted, 4 * GRAM_RANGE * EPSILON * stack.spectrum[0, 0], start=start)
+    # Taking out r directions leaves the ith value at least as large as the (i + r)th was.
+    reach = most + shared.shape[1]
+    seen = 0 if explored is None else min(len(explored.projected), len(spectrum))
+    goes_on = reach < seen and spectrum[reach] * GRAM_RANGE > spectrum[0]
+    part = matrix.part_along(shared)
+    rest = (matrix if goes_on else matrix.afresh()).without(part)
+    start = rest.known.explored or _guess(stack, shared, wanted)
+    found = decompose(rest, wanted, 4 * GRAM_RANGE * EPSILON * spectrum[0], start=start)
     count = min(most, found.basis.shape[1])
     lacking = ((0, 0), (0, most - count))
-    return np.pad(found.basis[:, :count], lacking)[None], np.pad(found.spectrum[None, :count], lacking)
+    vectors, values = np.pad(found.basis[:, :count], lacking), np.pad(found.spectrum[None, :count], lacking)
+    return vectors[None], values, [part.beside(own) for own in found.products if goes_on]
+
+
+def _guess(stack: Stack, shared: Array, wanted: Wanted) -> Array:
+    """The answer that the stored basis gives."""
+    guesses, values = _from_summary(stack, shared, 1, stack.basis.shape[2])
+    return orthonormal(guesses[0, :, : wanted(values[0]) + SPARE])

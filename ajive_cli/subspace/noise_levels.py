@@ -67,8 +67,11 @@ def from_summary(summary: ViewSummary) -> NoiseLevels | None:
     return NoiseLevels(np.where(on_nuisance < _ALL, levels, 1), float(chance), isolated)
 
 
-def from_matrix(matrix: Matrix, space: SampleSpace) -> NoiseLevels | None:
-    """For a view too large for a complete basis: the leave-one-out residuals of a rough low-rank fit."""
+def from_matrix(matrix: Matrix, squares: Array, space: SampleSpace) -> NoiseLevels | None:
+    """For a view too large for a complete basis: the leave-one-out residuals of a rough low-rank fit.
+
+    `squares` is each sample's sum of squares.
+    """
     count = min(_SKETCHED, min(matrix.shape) // 4)
     if not count:
         return None
@@ -76,7 +79,6 @@ def from_matrix(matrix: Matrix, space: SampleSpace) -> NoiseLevels | None:
     for _ in range(_SKETCH_STEPS):
         loadings = orthonormal(matrix.transposed_times(basis))
         basis = orthonormal(scores := matrix.times(loadings))
-    squares = matrix.row_squares()
     residual = np.maximum(squares - (scores**2).sum(axis=1), 0)
     if residual.sum() < 1e-10 * squares.sum():
         return None

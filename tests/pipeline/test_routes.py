@@ -117,7 +117,8 @@ def test_ranks_from_the_estimated_spectrum_are_those_from_the_whole_one(cells, m
 @pytest.mark.parametrize("values", [np.linspace(2, 1, 900), np.r_[[5.0] * 40, np.zeros(860)], 0.8 ** np.arange(900)])
 def test_lanczos_through_restarts_ties_and_decay(values):
     count = 40 if values[0] == 5 else 12
-    vectors, spectrum = lanczos(lambda block: values[:, None] ** 2 * block, 900, lambda _: count)
+    found = lanczos(lambda block: values[:, None] ** 2 * block, 900, lambda _: count)
+    vectors, spectrum = found.vectors, found.values
     assert distance(vectors[:, :count], np.eye(900)[:, :count]) < 1e-4
     assert np.allclose(spectrum[:count], values[:count]) and np.abs(spectrum - values).max() < 0.06 * values[0]
 

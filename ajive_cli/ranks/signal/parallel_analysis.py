@@ -35,7 +35,7 @@ def shuffled_spectrum(matrix: Matrix, seed: int) -> Array:
 
 
 def _spectrum(matrix: Matrix) -> Array:
-    return short_side(matrix if is_direct(matrix) else replace(matrix, cache=None).cached(), lambda _: 0)[1]
+    return short_side(matrix if is_direct(matrix) else replace(matrix, cache=None).cached(), lambda _: 0).values
 
 
 def _has_sample_offsets(tile: Tile) -> bool:

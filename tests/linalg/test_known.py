@@ -1,0 +1,66 @@
+"""What one solve leaves to the next gives what the data itself would."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pytest
+from models import distance
+from scipy import sparse
+
+from ajive_cli.linalg.decompose import decompose
+from ajive_cli.linalg.krylov import lanczos
+from ajive_cli.linalg.matrix import Matrix
+from ajive_cli.linalg.source import InMemory
+
+SPECTRA = {
+    "of low rank": np.r_[[5.0] * 40, np.zeros(860)],
+    "tied": np.r_[[5.0] * 40, np.ones(860)],
+    "falling": 0.8 ** np.arange(900),
+    "flat under one spike": np.r_[90, np.linspace(2, 1, 899)],
+}
+
+
+@dataclass(frozen=True)
+class Counting(InMemory):
+    reads: list = field(default_factory=list)
+
+    def read(self, rows, columns):
+        self.reads.append(rows)
+        return super().read(rows, columns)
+
+
+@pytest.mark.parametrize("name", SPECTRA)
+def test_what_was_explored_holds_for_the_operator_and_for_one_that_lost_a_part(name):
+    gram, rng = np.diag(SPECTRA[name] ** 2), np.random.default_rng(0)
+    explored = lanczos(gram.__matmul__, 900, lambda _: 12).explored
+    lost = np.column_stack([rng.standard_normal((900, 3)) / 30, explored.basis[:, 2], np.zeros(900)])
+    for own, operator in (explored, gram), (explored.minus(lost, lost), gram - lost @ lost.T):
+        columns = np.hstack([own.basis, own.pending])
+        assert np.abs(columns.T @ columns - np.eye(columns.shape[1])).max() < 1e-12
+        assert np.abs(own.image() - operator @ own.basis).max() < 1e-12 * gram.max()
+
+
+@pytest.mark.parametrize("shape", [(2600, 2550), (2550, 2600), (40_000, 120)])
+def test_going_on_from_a_solve_gives_the_svd_of_what_is_left(shape):
+    rng = np.random.default_rng(1)
+    values = sparse.random_array(shape, density=0.02, rng=rng, data_sampler=rng.standard_normal)
+    values = (values * np.arange(1, shape[1] + 1) ** -0.3).tocsr()
+    matrix = Matrix.of(source := Counting(values))
+    first = decompose(matrix, lambda _: 8)
+    matrix = matrix.knowing(explored=first.explored, products=first.products)
+    shared = np.linalg.qr(first.basis[:, [0, 3]] + 0.5 * rng.standard_normal((shape[0], 2)) / shape[0] ** 0.5)[0]
+    rest = matrix.without(matrix.part_along(shared))
+    second = decompose(rest, lambda _: 6, start=rest.known.explored)
+
+    left = sparse.linalg.aslinearoperator(values)
+    left -= sparse.linalg.aslinearoperator(shared) @ sparse.linalg.aslinearoperator(shared.T @ values)
+    vectors, spectrum, _ = sparse.linalg.svds(left, 6, tol=1e-12, rng=0)
+    assert distance(second.basis[:, :6], vectors) < 1e-4
+    assert second.spectrum[:6] == pytest.approx(np.sort(spectrum)[::-1], rel=1e-7)
+
+    inside = first.basis[:, :8] @ rng.standard_normal((8, 3))
+    source.reads.clear()
+    assert np.allclose(matrix.transposed_times(inside), values.T @ inside, rtol=0, atol=1e-11)
+    assert bool(source.reads) == (shape[0] < shape[1])
+    mixed = np.column_stack([shared[:, 0], inside, inside[:, 0] + 1e-8 * shared[:, 1]])
+    assert np.allclose(matrix.transposed_times(mixed), values.T @ mixed, rtol=0, atol=1e-11)
