@@ -78,10 +78,13 @@ class Tile:
             left, right = np.hstack([self.left, left]), np.hstack([self.right, right])
         return replace(self, left=left, right=right)
 
-    def centred(self, means: Array) -> "Tile":
+    def centred(self, means: Array, precision: type | None = None) -> "Tile":
+        """A dense tile is rounded to `precision` afterwards, in the same sweep."""
         if self.sparse:
             return self.minus(np.ones((self.values.shape[0], 1)), means[:, None])
-        return self.holding(self.values - self.like_stored(means))
+        return self.holding(
+            np.subtract(self.values, self.like_stored(means), out=np.empty_like(self.values, precision))
+        )
 
     def divided(self, scales: Array) -> "Tile":
         divided = self.storing(self.stored / self.spread(scales, axis=1))

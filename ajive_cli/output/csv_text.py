@@ -53,8 +53,7 @@ def labelled_rows(labels: Sequence[bytes], values: Array) -> Iterator[bytes]:
     step = max(1, _CELLS_AT_ONCE // max(values.shape[1], 1))
     for start in range(0, len(labels), step):
         names, part = labels[start : start + step], values[start : start + step]
-        template = b"%b," + _numbers(part)[2:-2].replace(b"],[", b"\n%b,") + b"\n"
-        yield template % tuple(names) if part.shape[1] else _lines(names)
+        yield _template(part) % tuple([name + b"," for name in names]) if part.shape[1] else _lines(names)
 
 
 def matrix_text(corner: str, columns: Sequence[str], labels: Sequence[bytes], values: Array) -> Iterator[bytes]:
@@ -110,6 +109,15 @@ def _numbers(values: Array) -> bytes:
     # A JSON array of numbers is all but CSV already, and orjson writes it many times as fast as Python can.
     text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
     return text.replace(b"null", b"") if b"n" in text else text
+
+
+def _template(values: Array) -> bytes:
+    """``[[1,2],[3,4]]`` as lines that start with ``%b``. It is as long, so the brackets are overwritten in place."""
+    text = np.frombuffer(bytearray(_numbers(values)), np.uint8)[:-1]
+    ends = np.flatnonzero(text == ord("]"))
+    starts = np.concatenate([[0], ends[:-1] + 1])
+    text[ends], text[starts], text[starts + 1] = b"\n%b"
+    return text.tobytes()
 
 
 def _lines(*columns: Sequence[bytes]) -> bytes:

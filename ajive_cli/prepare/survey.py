@@ -14,6 +14,8 @@ from ajive_cli.prepare.recipe import Standardise
 
 #: From so many cells, a view that is stored in single precision has its Gram matrix made in it, at twice the speed.
 _SINGLE_FROM = 8_000_000
+#: A sum of squares about 0 may be so many times the one about the mean, which then keeps twelve digits.
+_MOST_CANCELLED = 2000
 
 
 @dataclass(frozen=True)
@@ -123,12 +125,12 @@ def _measure(weights: Array, gram_of: tuple[bool, bool] | None, precision: type,
         count, gaps = count - pattern.sum(axis=0), pattern.sum(axis=1)
         means = _filled(tile, missing, np.zeros(d)).transposed().times(np.ones((n, 1)))[:, 0] / np.maximum(count, 1)
         tile, unseen = _filled(tile, missing, means), means * (weights @ pattern)
-    mean, squares, centred = (_sparse_moments if tile.sparse else _dense_moments)(tile)
+    mean, squares = _moments(tile)
     moments = Moments(count, mean, squares, tile.transposed().times(weights[:, None])[:, 0] - unseen)
     gram = None
     if gram_of:
         centre, scale = gram_of
-        values = centred if centre else tile
+        values = tile.centred(mean, precision) if centre else tile
         gram = tile_gram((values.divided(moments.deviation) if scale else values).in_precision(precision), SAMPLES)
     return Survey(moments, gaps, tile.times(np.ones((d, 1)))[:, 0], *extremes, gram, tile.rows, tile.columns)
 
@@ -139,25 +141,25 @@ def _filled(tile: Tile, missing: Array, values: Array) -> Tile:
     return replace(tile.storing(stored), left=tile.left, right=tile.right)
 
 
-def _dense_moments(tile: Tile) -> tuple[Array, Array, Tile]:
-    ones = np.ones(len(tile.values))
-    mean = ones @ tile.values / len(ones)
-    centred = tile.values - mean
-    # What the first mean missed by rounding; without it a constant feature would seem to vary.
-    leftover = ones @ centred / len(ones)
-    squares = np.einsum("ij,ij->j", centred, centred) - len(ones) * leftover**2
-    return mean + leftover, np.maximum(squares, 0), tile.holding(centred)
-
-
-def _sparse_moments(tile: Tile) -> tuple[Array, Array, Tile]:
+def _moments(tile: Tile) -> tuple[Array, Array]:
+    """Each feature's mean, and its sum of squares about that."""
     n, plain = tile.values.shape[0], tile.holding(tile.values).transposed()
     mean, raw_squares = plain.times(np.ones(n)) / n, plain.row_squares()
     squares = raw_squares - n * mean**2
-    # That difference loses its digits where a feature is far from 0, and such a one is dense anyway.
-    if len(far := np.flatnonzero(squares < raw_squares / 100)):
-        mean[far], squares[far], _ = _dense_moments(tile.holding(tile.values[:, far].toarray()))
+    # That difference loses its digits where a feature is far from 0.
+    if len(far := np.flatnonzero(squares < raw_squares / _MOST_CANCELLED)):
+        mean[far], squares[far] = _exact_moments(tile.holding(tile.values[:, far]).dense())
     if tile.left is not None and tile.right is not None:
         left = tile.left - tile.left.mean(axis=0)
         squares += (tile.right * (tile.right @ (left.T @ left) - 2 * (tile.values.T @ left))).sum(axis=1)
         mean -= tile.right @ tile.left.mean(axis=0)
-    return mean, np.maximum(squares, 0), tile.centred(mean)
+    return mean, np.maximum(squares, 0)
+
+
+def _exact_moments(values: Array) -> tuple[Array, Array]:
+    ones = np.ones(len(values))
+    mean = ones @ values / len(ones)
+    centred = values - mean
+    # What the first mean missed by rounding; without it a constant feature would seem to vary.
+    leftover = ones @ centred / len(ones)
+    return mean + leftover, np.einsum("ij,ij->j", centred, centred) - len(ones) * leftover**2

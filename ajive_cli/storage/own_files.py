@@ -17,6 +17,8 @@ T = TypeVar("T")
 
 RESULT, SUMMARY, TRUTH = "ajive-result", "ajive-summary", "ajive-truth"
 _MADE_BY = {RESULT: "ajive fit", SUMMARY: "ajive summarize", TRUTH: "ajive simulate"}
+#: The second is the bytes that HDF5 adds to a string of its own length.
+_MANY_LABELS, _STRING_OVERHEAD = 10_000, 32
 
 
 @contextmanager
@@ -57,7 +59,11 @@ def read(path: str | os.PathLike[str], kind: str, readers: Mapping[int, Callable
 
 
 def write_labels(group: h5py.Group, name: str, labels: Sequence[str]) -> None:
-    group.create_dataset(name, data=np.array(labels, dtype=object), dtype=h5py.string_dtype())
+    """Strings of one length are written five times as fast, and take less room unless a few are far the longest."""
+    encoded = list(map(str.encode, labels))
+    lengths = np.fromiter(map(len, encoded), int, len(encoded))
+    even = len(labels) >= _MANY_LABELS and lengths.max() < lengths.mean() + _STRING_OVERHEAD
+    group[name] = np.array(encoded, h5py.string_dtype(length=int(lengths.max()) + 1 if even else None))
 
 
 def read_labels(group: h5py.Group, name: str) -> list[str]:
