@@ -69,6 +69,12 @@ def straightening(vectors: Array) -> Array:
 
 def column_space(matrix: Array) -> Array:
     """An orthonormal basis of one matrix's columns, which need not be independent."""
+    if len(matrix) >= _TALL and matrix.shape[1]:
+        # Where each direction is plainly there or plainly not, the Gram matrix tells which, many times as fast.
+        axes, values = gram_spectrum(matrix.T @ matrix)
+        clear = values * GRAM_RANGE > values[0]
+        if np.linalg.norm(matrix @ axes[:, ~clear]) <= 1e-10 * values[0]:
+            return orthonormal(matrix @ (axes[:, clear] / values[clear]))
     vectors, values, _ = np.linalg.svd(matrix, full_matrices=False)
     return vectors[:, values > 1e-10 * values.max(initial=0)]
 

@@ -39,11 +39,12 @@ class Tile:
     def in_precision(self, dtype: type) -> "Tile":
         if self.stored.dtype == dtype:
             return self
-        return replace(self.storing(self.stored.astype(dtype)), left=self.left, right=self.right)
+        tile = self.storing(self.stored.astype(dtype))
+        return tile if self.left is None or self.right is None else tile.minus(self.left, self.right)
 
     def like_stored(self, array: Array) -> Array:
         """So that arithmetic on a tile in single precision stays in it."""
-        return array.astype(np.float32) if self.stored.dtype == np.float32 else array
+        return array.astype(np.float32, copy=False) if self.stored.dtype == np.float32 else array
 
     def holding(self, values: Values) -> "Tile":
         return Tile(self.rows, self.columns, values)
@@ -71,8 +72,9 @@ class Tile:
         return np.sum([self.spread(left, 0) * self.spread(right, 1) for left, right in terms], axis=0)
 
     def minus(self, left: Array, right: Array) -> "Tile":
+        left, right = self.like_stored(left), self.like_stored(right)
         if not self.sparse:
-            product = self.like_stored(left) @ self.like_stored(right).T
+            product = left @ right.T
             return self.holding(np.subtract(self.values, product, out=product))
         if self.left is not None and self.right is not None:
             left, right = np.hstack([self.left, left]), np.hstack([self.right, right])
@@ -101,7 +103,8 @@ class Tile:
         squares = self.storing(self.stored**2).times(np.ones(self.values.shape[1]))
         if self.left is None or self.right is None:
             return squares
-        cross_terms = self.left @ (self.right.T @ self.right) - 2 * self.holding(self.values).times(self.right)
+        right = self.right.astype(float)
+        cross_terms = self.left @ (right.T @ right) - 2 * self.holding(self.values).times(right)
         return squares + (self.left * cross_terms).sum(axis=1)
 
     def transposed(self) -> "Tile":
@@ -109,10 +112,11 @@ class Tile:
         return Tile(self.rows, self.columns, self.values.T, self.right, self.left)
 
     def times(self, vectors: Array) -> Array:
-        product = (self.values @ self.like_stored(vectors)).astype(float, copy=False)
+        vectors = self.like_stored(vectors)
+        product = self.values @ vectors
         if self.right is not None:
             product -= self.left @ (self.right.T @ vectors)
-        return product
+        return product.astype(float, copy=False)
 
 
 #: What is done to each tile between the source and the algebra. A step pickles, and changes no tile in place.
@@ -148,8 +152,8 @@ class ScaleRows:
     factors: Array
 
     def __call__(self, tile: Tile) -> Tile:
-        factors = self.factors[tile.rows]
-        scaled = tile.storing(tile.stored * tile.spread(tile.like_stored(factors), axis=0))
+        factors = tile.like_stored(self.factors[tile.rows])
+        scaled = tile.storing(tile.stored * tile.spread(factors, axis=0))
         return replace(scaled, left=None if tile.left is None else tile.left * factors[:, None], right=tile.right)
 
 

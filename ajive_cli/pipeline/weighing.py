@@ -21,6 +21,8 @@ from ajive_cli.subspace.replicates import replicate_units
 
 #: In a larger cohort, the dimensions that a few groups take change nothing.
 _MOST_SAMPLES_POOLED = 1000
+#: Such a factor is decomposed faster as a square one, whose Gram matrix gives the samples' vectors directly.
+_NEARLY_SQUARE = 0.8
 
 
 def observed_space(views: Sequence[Summarised], space: SampleSpace, seeks_replicates: bool) -> SampleSpace:
@@ -87,5 +89,7 @@ def _weighed(view: Summarised, needs: Needs, views: int) -> Summarised:
         return view
     space = summary.space.with_weights(weights)
     factor = space.whitened(summary.factor)
+    if factor.shape[1] > _NEARLY_SQUARE * len(factor):
+        factor = np.pad(factor, ((0, 0), (0, len(factor) - factor.shape[1])))
     whitened = Whitened(Matrix.of(InMemory(factor)), space, float(np.vdot(factor, factor)))
     return decomposed(member.weighed_by(weights), whitened, needs)

@@ -144,11 +144,17 @@ def cells_at(column: Sequence[str | None], rows: Array) -> list[str | None]:
 
 def _id_candidates(columns: Columns) -> dict[str, list[str]]:
     """The columns that could hold ids, likeliest first. Numbers match by chance, so those must be headed as ids."""
-    ids = {name: [cell or f"\0{row}" for row, cell in enumerate(cells)] for name, cells in columns.items()}
+    ids = {name: _without_gaps(cells) for name, cells in columns.items()}
     first, *others = ids
     varied = (name for name in others if len(set(ids[name])) > len(ids[name]) / 2)
     names = [first, *(name for name in varied if heads_labels(name) or not all(map(str.isdecimal, ids[name])))]
     return {name: ids[name] for name in sorted(names, key=lambda name: numbered_from(ids[name]) is not None)}
+
+
+def _without_gaps(cells: Sequence[str | None]) -> list[str]:
+    """Each gap gets an id that matches nothing."""
+    present = list(filter(None, cells))
+    return present if len(present) == len(cells) else [cell or f"\0{row}" for row, cell in enumerate(cells)]
 
 
 def _best_rows(

@@ -22,7 +22,7 @@ _LABELS = re.compile(
     r"|subject|patient|participant|donor|individual|animal|mouse|id)(?![a-z])(?!.*(order|age|size|weight|time))"
 )
 _AMOUNTS = re.compile(r"(?<![a-z])(age|dose|time|(hour|day|week|month|year)s?|score|count|number_of|n)(?![a-z])")
-_LEAST_REPEATS = 3
+_LEAST_REPEATS, _GLANCE = 3, 20
 _DECLARED = {":groups": False, ":linear": True}
 
 
@@ -43,6 +43,8 @@ def are_codes(name: str, cells: Sequence[str | None], or_balanced: bool = False)
     With `or_balanced`, so are any that are all used equally often, unless their heading names an amount.
     """
     with suppress(ValueError):
+        if any(float(cell) % 1 for cell in cells[:_GLANCE] if cell is not None):
+            return False
         repeats = Counter(cell for cell in cells if cell is not None)
         numbers, counts = np.array(list(map(float, repeats))), np.array(list(repeats.values()))
         if len(numbers) and not (numbers % 1).any():
