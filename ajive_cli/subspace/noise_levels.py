@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ajive_cli.linalg.dense import orthonormal
-from ajive_cli.linalg.matrix import Matrix
+from ajive_cli.linalg.matrix import FEATURES, Matrix
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.space import SampleSpace
 from ajive_cli.model.summary import ViewSummary
@@ -25,7 +25,7 @@ _LEAST_TESTS = 10
 _LEAST_VALUES = 4
 #: A sample that is alone in its batch lies wholly in the nuisance, and nothing of its noise is left to see.
 _ALL = 1 - 1e-8
-_SKETCHED, _SKETCH_STEPS = 16, 2
+_SKETCHED = 16
 
 
 @dataclass(frozen=True)
@@ -75,10 +75,9 @@ def from_matrix(matrix: Matrix, squares: Array, space: SampleSpace) -> NoiseLeve
     count = min(_SKETCHED, min(matrix.shape) // 4)
     if not count:
         return None
-    basis = np.random.default_rng(0).standard_normal((space.size, count))
-    for _ in range(_SKETCH_STEPS):
-        loadings = orthonormal(matrix.transposed_times(basis))
-        basis = orthonormal(scores := matrix.times(loadings))
+    loadings = orthonormal(matrix.transposed_times(np.random.default_rng(0).standard_normal((space.size, count))))
+    scores = matrix.times(orthonormal(matrix.gram_times(loadings, FEATURES)))
+    basis = orthonormal(scores)
     residual = np.maximum(squares - (scores**2).sum(axis=1), 0)
     if residual.sum() < 1e-10 * squares.sum():
         return None

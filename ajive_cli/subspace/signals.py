@@ -51,17 +51,17 @@ class Stack:
     def reweighted(self) -> bool:
         return self.space.weights is not self.common.weights
 
-    @cached_property
+    @property
     def signal(self) -> Array:
         """Ũ_k, the orthonormal basis of each view's signal."""
-        own = self.basis[..., : self.rank]
-        return self.from_own(own) @ self._straightening if self.reweighted else own
+        return self._straightened[0] if self.reweighted else self.basis[..., : self.rank]
 
     @cached_property
-    def _straightening(self) -> Array:
-        """Makes the converted singular vectors orthonormal again."""
+    def _straightened(self) -> tuple[Array, Array]:
+        """The converted singular vectors made orthonormal again, and the matrix that does it."""
         converted = self.from_own(self.basis[..., : self.rank])
-        return inverse_root(converted.mT @ converted)
+        straightening = inverse_root(converted.mT @ converted)
+        return converted @ straightening, straightening
 
     @property
     def residual(self) -> Array:
@@ -106,7 +106,13 @@ class Stack:
         return self.space.whitened(self.common.weighed(vectors, -0.5)) if self.reweighted else vectors
 
     def from_own(self, vectors: Array) -> Array:
-        return self.common.whitened(self.space.natural(vectors)) if self.reweighted else vectors
+        if not self.reweighted:
+            return vectors
+        if self.space.nuisance.shape != self.common.nuisance.shape:
+            return self.common.whitened(self.space.natural(vectors))
+        # Whitening takes out the nuisance that centring would.
+        ones = np.ones((self.n_samples, 1))
+        return self.common.project(vectors * self.common.weighed(self.space.weighed(ones, -0.5)))
 
     def pulled_back(self, vectors: Array) -> Array:
         """The transpose of `from_own`: what the view in its own space must meet to give A_kᵀ · vectors."""
@@ -129,7 +135,7 @@ class Stack:
 
     def preimage(self, coordinates: Array) -> Array:
         """The vectors that `gram_times` takes to ``signal · coordinates``."""
-        own = self._straightening @ coordinates if self.reweighted else coordinates
+        own = self._straightened[1] @ coordinates if self.reweighted else coordinates
         own = self.basis[..., : self.rank] @ (own / self.spectrum[:, : self.rank, None] ** 2)
         return self.common.weighed(self.space.weighed(own), -0.5) if self.reweighted else own
 
