@@ -102,7 +102,7 @@ def _settled(
     basis, fill = summary.basis[:, : min(rank + _EXTRA_VECTORS, values)], None
     moves: list[float] = []
     for _ in range(_MOST_SWEEPS):
-        products, squares = _sweep(filled, np.hstack([nuisance, basis]))
+        products, images, squares = _sweep(filled, np.hstack([nuisance, basis]))
         means, loadings = np.hsplit(products, [nuisance.shape[1]])
         strengths, rotation = np.linalg.eigh(loadings.T @ loadings)
         strengths, rotation = strengths[::-1][:rank], rotation[:, ::-1][:, :rank]
@@ -117,8 +117,9 @@ def _settled(
         if settled or (limits is not None and _only_flickers(moves, error)):
             break
         if rank:
+            images = filled.times(loadings) if images is None else images[:, nuisance.shape[1] :]
             # With the nuisance first, even columns that QR has to invent are orthogonal to it.
-            basis = orthonormal(np.hstack([nuisance, filled.times(loadings)]))[:, nuisance.shape[1] :]
+            basis = orthonormal(np.hstack([nuisance, images]))[:, nuisance.shape[1] :]
         filled = gappy.then(fill)
     assert fill is not None
     return fill
@@ -129,17 +130,22 @@ def _only_flickers(moves: list[float], error: float) -> bool:
     return max(latest) <= _FLICKER * error and min(latest) >= 0.95 * min(earlier)
 
 
-def _sweep(matrix: Matrix, vectors: Array) -> tuple[Array, float]:
-    """Aᵀ · vectors and ‖A‖², in one pass."""
-    product, squares = np.zeros((matrix.shape[1], vectors.shape[1])), 0.0
-    for columns, part, part_squares in matrix.map(partial(_sweep_tile, vectors)):
+def _sweep(matrix: Matrix, vectors: Array) -> tuple[Array, Array | None, float]:
+    """In one pass: Aᵀ · vectors; A times that, if each tile holds whole features; and ‖A‖²."""
+    product, image, squares = np.zeros((matrix.shape[1], vectors.shape[1])), None, 0.0
+    for columns, part, part_image, part_squares in matrix.map(partial(_sweep_tile, vectors)):
         product[columns] += part
+        image = part_image if image is None else image + part_image
         squares += part_squares
-    return product, squares
+    return product, image, squares
 
 
-def _sweep_tile(vectors: Array, tile: Tile) -> tuple[slice, Array, float]:
-    return tile.columns, tile.transposed().times(vectors[tile.rows]), float(tile.row_squares().sum())
+def _sweep_tile(vectors: Array, tile: Tile) -> tuple[slice, Array, Array | None, float]:
+    part, image = tile.transposed().times(vectors[tile.rows]), None
+    if tile.values.shape[0] == len(vectors):
+        image = np.empty(vectors.shape)
+        image[tile.rows] = tile.times(part)
+    return tile.columns, part, image, float(tile.row_squares().sum())
 
 
 def _distance(first: Fill, second: Fill) -> float:

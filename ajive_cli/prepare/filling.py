@@ -24,13 +24,17 @@ class Fill:
     def __call__(self, tile: Tile) -> Tile:
         if tile.sparse and self.limits is None:
             return self._kept_sparse(tile)
-        fit = self.fitted(tile)
-        residual = tile.dense() - fit
-        trusted = np.abs(residual) <= (np.inf if self.limits is None else self.limits[tile.columns])
-        # fmax and fmin turn NaN into 0 several times as fast as a masked assignment does.
-        residual = np.fmax(residual, 0) + np.fmin(residual, 0)
-        residual *= trusted if self.gain == 1 else trusted * self.gain
-        return tile.holding(np.add(fit, residual, out=fit))
+        fit, values = self.fitted(tile), tile.dense()
+        distrusted = np.isnan(values) if self.limits is None else ~(np.abs(values - fit) <= self.limits[tile.columns])
+        # By their places, which is several times as fast as by a mask.
+        places = np.flatnonzero(distrusted)
+        fillings = fit.take(places)
+        if self.gain == 1:
+            fit[...] = values
+        else:
+            fit += self.gain * (values - fit)
+        fit.put(places, fillings)
+        return tile.holding(fit)
 
     def _kept_sparse(self, tile: Tile) -> Tile:
         """gain · (x, with L in its gaps) − (gain − 1) · L"""

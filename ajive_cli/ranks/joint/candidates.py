@@ -36,6 +36,8 @@ class Candidates:
     of_counts: bool = False
     #: The share of the usual random draws that its cutoffs may take.
     effort: float = 1
+    #: For one of many subsets of the views.
+    bounds: cutoffs.SharedBounds | None = None
 
     @classmethod
     def of(cls, signals: Signals, seed: int, of_counts: bool = False) -> "Candidates":
@@ -83,6 +85,8 @@ class Candidates:
 
     @cached_property
     def wedin_cutoff(self) -> float:
+        if self.bounds:
+            return self.bounds.wedin_cutoff(self.signals)
         return cutoffs.wedin_cutoff(self.signals, self.spectrum, self.effort, self._rng(0))
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -26,12 +27,34 @@ _MOST_ROWS, _BANDS = 2500, 50
 
 def wedin_cutoff(signals: Signals, spectrum: Array, effort: float, rng: np.random.Generator) -> float:
     """5th percentile of K − Σ b_k², where b_k bounds the sine of view k's angle to its true signal space."""
-    cost = sum(len(stack) * (stack.residual.shape[1] * stack.rank + _OVERHEAD) for stack in signals)
 
     def draw(count: int, rng: np.random.Generator) -> Array:
         return signals.n_views - np.hstack([_squared_bounds(stack, count, rng) for stack in signals]).sum(axis=1)
 
-    return _percentile(draw, 5, spectrum, cost, effort, rng)
+    return _percentile(draw, 5, spectrum, sum(map(_cost_of_bounds, signals)), effort, rng)
+
+
+class SharedBounds:
+    """For the Wedin cutoffs of many subsets of the views. A view's bound is the same in each, so it is drawn once."""
+
+    def __init__(self, signals: Signals, rng: np.random.Generator) -> None:
+        self._views, self._rng = signals.with_signal().singly().stacks, rng
+
+    def wedin_cutoff(self, subset: Signals) -> float:
+        bounds = sum(self._draws[int(stack.views[0])] for stack in subset)
+        return float(np.percentile(subset.n_views - bounds, 5, method="weibull"))
+
+    @cached_property
+    def _draws(self) -> dict[int, Array]:
+        count = int(np.clip(_MOST_NUMBERS / sum(map(_cost_of_bounds, self._views)), _FIRST_DRAWS, _MOST_DRAWS))
+
+        def draw(view: Stack, rng: np.random.Generator) -> Array:
+            sizes = _batches(count, _cost_of_bounds(view))
+            return np.concatenate([_squared_bounds(view, size, rng)[:, 0] for size in sizes])
+
+        streams = list(zip(self._views, self._rng.spawn(len(self._views)), strict=True))
+        draws = workers.current().map(lambda stream: draw(*stream), streams)
+        return {int(view.views[0]): own for view, own in zip(self._views, draws, strict=True)}
 
 
 def random_direction_cutoff(
@@ -104,10 +127,9 @@ def _percentile(
 ) -> float:
     """Draw until the percentile is precise, and further while a value of the spectrum is within its error."""
     most = int(np.clip(effort * _MOST_NUMBERS / cost, fewest, _MOST_DRAWS))
-    at_once = max(1, int(_NUMBERS_AT_ONCE / cost))
     draws, goal = np.zeros(0), min(_FIRST_DRAWS, most)
     while True:
-        counts = [min(at_once, goal - done) for done in range(len(draws), goal, at_once)]
+        counts = _batches(goal - len(draws), cost)
         stacks = list(zip(counts, rng.spawn(len(counts)), strict=True))
         draws = np.concatenate([draws, *workers.current().map(lambda stack: draw(*stack), stacks)])
         cutoff = float(np.percentile(draws, level, method="weibull"))
@@ -115,6 +137,15 @@ def _percentile(
         if goal == most or (error <= _PRECISION and not (np.abs(spectrum - cutoff) < 3 * error).any()):
             return cutoff
         goal = min(most, goal + max(goal // 2, _FIRST_DRAWS))
+
+
+def _batches(count: int, cost: float) -> list[int]:
+    at_once = max(1, int(_NUMBERS_AT_ONCE / cost))
+    return [min(at_once, count - done) for done in range(0, count, at_once)]
+
+
+def _cost_of_bounds(stack: Stack) -> int:
+    return len(stack) * (stack.residual.shape[1] * stack.rank + _OVERHEAD)
 
 
 def _squared_bounds(stack: Stack, count: int, rng: np.random.Generator) -> Array:

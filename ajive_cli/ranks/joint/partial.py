@@ -9,6 +9,7 @@ import numpy as np
 from ajive_cli.linalg.dense import outside
 from ajive_cli.linalg.source import Array
 from ajive_cli.ranks.joint.candidates import Candidates
+from ajive_cli.ranks.joint.cutoffs import SharedBounds
 from ajive_cli.subspace.joint import as_scores
 from ajive_cli.subspace.signals import Signals, Stack
 
@@ -49,9 +50,10 @@ def search_partial(
     """Apply the joint rule to each subset, after taking from its views what its strict supersets share."""
     views, found = _by_place(signals), list[Shared]()
     effort = min(_FULL_EFFORT / max(len(subsets), 1), 1)
+    bounds = SharedBounds(signals, np.random.default_rng([seed, 4])) if effort < 1 else None
     for _, group in groupby(subsets, len):
         tried = {subset: _subset_candidates(signals, views, subset, joint, found, seed) for subset in group}
-        tried = {subset: replace(seen, effort=effort) for subset, seen in tried.items()}
+        tried = {subset: replace(seen, effort=effort, bounds=bounds) for subset, seen in tried.items()}
         passed = [(seen.spectrum[index], subset, index) for subset, seen in tried.items() for index in rule(seen)]
         taken: list[Shared] = []
         for _, subset, index in sorted(passed, reverse=True):

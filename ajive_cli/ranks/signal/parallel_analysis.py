@@ -35,7 +35,9 @@ def shuffled_spectrum(matrix: Matrix, seed: int) -> Array:
 
 
 def _spectrum(matrix: Matrix) -> Array:
-    return short_side(matrix if is_direct(matrix) else replace(matrix, cache=None).cached(), lambda _: 0).values
+    if is_direct(matrix):
+        return np.sqrt(np.maximum(np.linalg.eigvalsh(matrix.gram(matrix.short_axis))[::-1], 0))
+    return short_side(replace(matrix, cache=None).cached(), lambda _: 0).values
 
 
 def _has_sample_offsets(tile: Tile) -> bool:
