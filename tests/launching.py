@@ -15,7 +15,8 @@ import ajive_cli
 
 _FORKS = multiprocessing.get_context("forkserver")
 _OWN = [module.name for module in pkgutil.walk_packages(ajive_cli.__path__, "ajive_cli.")]
-_FORKS.set_forkserver_preload(["launching", "rich.table", *(name for name in _OWN if not name.endswith("__main__"))])
+_LIBRARIES = ["anndata", "matplotlib.backends.backend_svg", "numpy.ma", "rich.table", "scipy.stats", "xopen", "zarr"]
+_FORKS.set_forkserver_preload(["launching", *_LIBRARIES, *(name for name in _OWN if not name.endswith("__main__"))])
 
 
 def forked(arguments, timeout):

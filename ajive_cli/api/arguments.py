@@ -23,7 +23,7 @@ from ajive_cli.output.notes import respelling
 from ajive_cli.readers import in_encoding, read_annotations
 from ajive_cli.readers.spec import parse_spec
 from ajive_cli.runtime import workers
-from ajive_cli.runtime.machine import usable_cpus, usable_memory
+from ajive_cli.runtime.machine import keep_freed_blocks, usable_cpus, usable_memory
 from ajive_cli.samples.annotations import Annotations, Roster, lined_up, place_of
 from ajive_cli.samples.survival import likely_times
 from ajive_cli.storage.result_file import NAME, read_result
@@ -39,6 +39,7 @@ def running(resources: Resources) -> Iterator[Budget]:
     """Start the threads or the cluster that the passes over the data will use."""
     threads = resources.threads or usable_cpus()
     limit = int(_MEMORY_SHARE * usable_memory()) if resources.memory is None else resources.memory
+    keep_freed_blocks()
     with ExitStack() as cleanup:
         if resources.scheduler is None:
             pool = workers.Threads(threads, cleanup)

@@ -99,6 +99,8 @@ class Block:
 
     def _read(self) -> Tile:
         values = self.source.read(*self.window)
+        if isinstance(values, np.ndarray):  # One that came over a network may not be aligned, and BLAS would skip it.
+            values = np.require(values, requirements="A")
         return Tile(self.rows, self.columns, values if self.take is None else values[self.take])
 
     def _through(self, steps: tuple[Step, ...], tile: Tile) -> Tile:

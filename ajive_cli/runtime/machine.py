@@ -30,6 +30,14 @@ def usable_memory() -> int:
     return min([physical, *(int(words[0]) for words in limits)])
 
 
+def keep_freed_blocks() -> None:
+    """glibc gives freed blocks back to the system unless it has seen a larger one, of up to 32 MB.
+
+    Each tile's arrays would then be faulted in afresh, which is a tenth of a dense fit's time.
+    """
+    bytes(31 * 2**20)
+
+
 def _cgroup_limits(controller: str, *names: str) -> Iterator[list[str]]:
     """The numeric limits in the files `names` of this process's cgroup and its parents ("" is cgroup v2)."""
     groups: list[str] = []

@@ -53,7 +53,7 @@ def test_names_that_are_not_utf8():
 @pytest.mark.parametrize("closed", [[1], [2], [0, 1, 2]])
 def test_closed_streams(mice, closed):
     options = {"capture_output": True, "preexec_fn": lambda: list(map(os.close, closed))}
-    for command in (["fit", *MICE], ["features", mice], ["report", "ajive_out"]):
+    for command in (["fit", *MICE, "--report"], ["qc", mice]):
         done = run(*command, **options)
         assert (done.returncode, b"Error" in done.stdout + done.stderr) == (0, False)
     assert ajive_cli.load("ajive_out").samples and Path("ajive_out/report.html").exists()

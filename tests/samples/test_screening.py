@@ -26,12 +26,14 @@ def test_annotation_under_unknown_names_leaves_the_fit_as_it_is_or_is_refused():
         clean, annotated, _ = with_annotation(rng, clean_pair(rng))
         expected, columns = fitted(clean), {}
         assert not any(view.input.doubtful for view in expected.record.views)
-        for _ in annotated:
+        for _ in range(len(annotated) + 1):
             try:
-                fitted(annotated, columns=columns)
+                assert distance_between(expected, fitted(annotated, columns=columns)) < 1e-8
+                break
             except ajive_cli.DataError as error:
                 columns |= ast.literal_eval(re.search("columns=({.*})", str(error))[1])
-        assert distance_between(expected, fitted(annotated, columns=columns)) < 1e-8
+        else:
+            pytest.fail(f"still refused with {columns}")
         refused += bool(columns)
     assert 0 < refused <= 4
 
@@ -45,6 +47,13 @@ def test_whole_numbers_under_an_odd_name_are_the_users_to_decide():
     for line, expected in (without, counts.drop(columns="freezer (old)")), (kept, counts):
         ajive("fit", *paths, *offered(line, "--columns"), "--force")
         assert list(ajive_cli.load("ajive_out").views["a"].features) == list(expected)
+
+
+@pytest.mark.parametrize(("name", "highest"), [("Unclassified", 50), ("Chromothripsis", 1)])
+def test_words_that_name_features_are_fitted(name, highest):
+    table = pd.DataFrame(np.random.default_rng(0).integers(0, highest + 1, (40, 60)), TABLES["a"].index)
+    table = table.add_prefix("ft").rename(columns={"ft30": name})
+    assert name in fitted([table, TABLES["b"]]).views["a"].features
 
 
 @pytest.mark.parametrize("name", ["age", "Age (years)", "PHENOTYPE", "Label", "a99"])
