@@ -8,8 +8,7 @@ import os
 import pkgutil
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
 import ajive_cli
 
@@ -19,24 +18,36 @@ _LIBRARIES = ["anndata", "matplotlib.backends.backend_svg", "numpy.ma", "rich.ta
 _FORKS.set_forkserver_preload(["launching", *_LIBRARIES, *(name for name in _OWN if not name.endswith("__main__"))])
 
 
-def forked(arguments, timeout):
-    with tempfile.TemporaryDirectory() as scratch:
-        streams = [Path(scratch, name) for name in ("stdout", "stderr")]
-        process = _FORKS.Process(target=_main, args=(arguments, dict(os.environ), streams))
-        process.start()
+def forked(arguments, timeout, preexec_fn=None):
+    readers, writers = zip(_FORKS.Pipe(duplex=False), _FORKS.Pipe(duplex=False), strict=True)
+    process = _FORKS.Process(target=_main, args=(arguments, dict(os.environ), writers, preexec_fn))
+    process.start()
+    for writer in writers:
+        writer.close()
+    with ThreadPoolExecutor() as pool:
+        streams = pool.map(_text_of, readers)
         process.join(timeout)
         if process.is_alive():
             process.kill()
             raise subprocess.TimeoutExpired(arguments, timeout)
-        return subprocess.CompletedProcess(arguments, process.exitcode, *(path.read_text() for path in streams))
+        return subprocess.CompletedProcess(arguments, process.exitcode, *streams)
 
 
-def _main(arguments, environment, streams):
+def _text_of(reader):
+    with reader, open(reader.fileno(), closefd=False) as stream:
+        return stream.read()
+
+
+def _main(arguments, environment, writers, preexec_fn):
     from ajive_cli.cli import main
 
     os.environ.clear()
     os.environ.update(environment)
-    for number, path in enumerate(streams, 1):
-        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), number)
+    for number, writer in enumerate(writers, 1):
+        os.dup2(writer.fileno(), number)
+        writer.close()
+    sys.stdout, sys.stderr = (open(number, "w", closefd=False) for number in (1, 2))  # noqa: SIM115
+    if preexec_fn:
+        preexec_fn()
     sys.argv = ["ajive", *arguments]
     main()

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import resource
 import shlex
 import subprocess
 import sys
@@ -29,12 +30,12 @@ needs_public_data = pytest.mark.skipif(not PUBLIC_DATA.is_dir(), reason="the pub
 
 
 def ajive(*arguments, status=0, **options):
-    """Run the real command and check its exit status. With any of subprocess's options, it starts from scratch."""
+    """Run the real command and check its exit status. With subprocess's other options, it starts from scratch."""
     words = list(map(str, arguments))
-    if options:
+    if set(options) - {"preexec_fn"}:
         done = subprocess.run([*AJIVE, *words], capture_output=True, text=True, **{"timeout": TIME_LIMIT} | options)
     else:
-        done = forked(words, TIME_LIMIT)
+        done = forked(words, TIME_LIMIT, **options)
     assert done.returncode == status, done.stderr
     assert not any(word in done.stderr for word in ("Traceback", "unexpected", "Warning")), done.stderr
     return done
@@ -52,6 +53,11 @@ def refusal(*arguments, status=1, **options):
 def offered(message, option):
     """The words of the first `option` that a message offers, as a shell would take them."""
     return shlex.split(re.search(rf"{option} ('[^']*'|\S+)", message)[0])
+
+
+def limit_file_size(limit):
+    sys.dont_write_bytecode = True  # The limit would cut that short too.
+    resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
 
 def wait_until(condition, run):

@@ -4,12 +4,14 @@ Blocks go to threads that each run BLAS on one core, so reading, centring and mu
 Results come back in order, so that sums do not depend on timing.
 """
 
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -75,10 +77,16 @@ class _SingleThreadedBlas:
 _single_threaded_blas = _SingleThreadedBlas()
 
 
+@lru_cache(maxsize=1)
+def _blas_libraries(modules: int) -> ThreadpoolController:
+    """The search takes as long as a small fit's algebra, so it is repeated only when more `modules` are loaded."""
+    return ThreadpoolController().select(user_api="blas")
+
+
 class Threads(Workers):
     def __init__(self, threads: int, cleanup: ExitStack) -> None:
         self.threads = threads
-        self._blas = ThreadpoolController().select(user_api="blas")
+        self._blas = _blas_libraries(len(sys.modules))
         cleanup.enter_context(_single_threaded_blas.entered(self._blas))
         self._pool = ThreadPoolExecutor(threads)
         cleanup.callback(self._pool.shutdown, cancel_futures=True)

@@ -24,6 +24,7 @@ from support import (
     ajive,
     contents,
     fit_json,
+    limit_file_size,
     read_matrix,
     refusal,
     strict_json,
@@ -211,14 +212,7 @@ def test_two_runs_do_not_mix():
 )
 def test_a_full_disk_changes_nothing(mice, command, limit):
     shutil.copytree(mice, "ajive_out")
-    # The limit would also cut short any bytecode that Python cached.
-    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
-    message = refusal(
-        *command,
-        "--force",
-        env=environment,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
-    )
+    message = refusal(*command, "--force", preexec_fn=partial(limit_file_size, limit))
     assert message.startswith("Error: Cannot write") and message.count("\n") == 1
     assert contents("ajive_out") == contents(mice)
 

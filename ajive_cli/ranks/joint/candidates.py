@@ -21,6 +21,9 @@ from ajive_cli.subspace.signals import Signals, Stack
 ROUNDING = 1e-12
 #: Among many views of the paper's model, chance blurs the gap of a few.
 _VIEWS_PER_EXCEPTION = 8
+_STRICT_DISAGREEMENT = 2
+#: b_k² for a view whose every feature is signal: 30°. Taking its noise for 0 would let it share nothing.
+_UNSEEN_NOISE = 0.25
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,18 @@ class Candidates:
 
     @cached_property
     def random_cutoff(self) -> float:
-        return cutoffs.random_direction_cutoff(self.signals, self.bases, self.spectrum, self.effort, self._rng(1))
+        """It must be precise only near the candidates that some rule would otherwise keep."""
+        at_stake = self.spectrum[self.within_noise | self.nearly_exact]
+        return cutoffs.random_direction_cutoff(self.signals, self.bases, at_stake, self.effort, self._rng(1))
+
+    @property
+    def within_noise(self) -> Array:
+        """Above the Wedin cutoff, with an allowance for the views whose noise cannot be seen."""
+        return self.above(self.wedin_cutoff - _UNSEEN_NOISE * self.narrow_views)
+
+    @property
+    def nearly_exact(self) -> Array:
+        return self.disagreement[: self.count] <= _STRICT_DISAGREEMENT
 
     @cached_property
     def shuffle_cutoff(self) -> float:

@@ -12,10 +12,7 @@ from ajive_cli.ranks.joint.overlap import weakest_holds
 _FIRST_LEVEL, _LATER_LEVEL = 0.01, 0.05
 #: Standard normal scores: up to the first a view has no part in a candidate, and from the second it surely has.
 _HOLD_RANGE = (0.5, 3)
-_STRICT_DISAGREEMENT = 2
 _CALIBRATED_FACTOR = 3
-#: b_k² for a view whose every feature is signal: 30°. Taking its noise for 0 would let it share nothing.
-_UNSEEN_NOISE = 0.25
 
 
 def joint_components(candidates: Candidates, rule: str, given: int | None = None) -> Array:
@@ -60,7 +57,7 @@ def calibrated(candidates: Candidates) -> Array:
     If instead it is shared exactly, the model fits these views, and the tail is held to the same standard.
     """
     if candidates.narrow_views and not candidates.above(candidates.signals.n_views).any():
-        return _tested(candidates, candidates.above(candidates.wedin_cutoff - _UNSEEN_NOISE * candidates.narrow_views))
+        return _tested(candidates, candidates.within_noise)
     kept = wedin(candidates)
     if not len(kept):
         return kept
@@ -72,7 +69,7 @@ def calibrated(candidates: Candidates) -> Array:
 
 def strict(candidates: Candidates) -> Array:
     """Shared as exactly as the noise lets one tell."""
-    return _tested(candidates, candidates.disagreement[: candidates.count] <= _STRICT_DISAGREEMENT)
+    return _tested(candidates, candidates.nearly_exact)
 
 
 def permutation(candidates: Candidates) -> Array:
