@@ -21,8 +21,9 @@ which shows a traceback with an error.
 API_INTRODUCTION = """# Python reference
 
 Generated from the docstrings; `help` shows the same, with the keywords' types and defaults. Keywords are the
-[commands' options](reference.md), with `_` for `-`. One that can differ between views takes a value, or a dictionary by
-name. Expected failures raise `ajive_cli.DataError` or `UsageError`, and what the commands print as notes are `Notice`
+[commands' options](reference.md), with `_` for `-`; `--no-tables` is `tables=False`, and `--joint-rank` is `r`. One
+that can differ between views takes a value, or a dictionary by name.
+Expected failures raise `ajive_cli.DataError` or `UsageError`, and what the commands print as notes are `Notice`
 warnings. A parameter is described where it first appears. The examples run in the source folder, after:
 
     import ajive_cli
