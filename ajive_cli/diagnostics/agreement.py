@@ -12,6 +12,8 @@ from ajive_cli.subspace.signals import Signals
 _FOLDS = 5
 #: Of a larger cohort, about this many samples are used, evenly spread along the first component.
 _MOST_SAMPLES = 20_000
+#: Where views lack samples, the pairs of about so many are.
+_MOST_VIEWS = 200
 
 
 def held_out_agreement(signals: Signals, joint_scores: Array, searched: int) -> Array:
@@ -20,7 +22,6 @@ def held_out_agreement(signals: Signals, joint_scores: Array, searched: int) -> 
     rows, folds = _folds(signals, joint_scores[:, 0])
     target = space.whitened(joint_scores)[rows]
     bases = [stack.space.embedded(stack.signal, space.size)[:, rows] for stack in signals]
-    held = [stack.space.embedded(np.ones((stack.n_samples, 1)), space.size)[rows].sum() for stack in signals]
     coverage = signals.coverage()[rows]
     own = [np.zeros((len(basis), *target.shape)) for basis in bases]
     for fold in range(_FOLDS):
@@ -29,9 +30,29 @@ def held_out_agreement(signals: Signals, joint_scores: Array, searched: int) -> 
             maps = _maps([basis[:, ~held_out] for basis in bases], coverage[~held_out], target[~held_out], searched)
             for scores, basis, own_map in zip(own, bases, maps, strict=True):
                 scores[:, held_out] = basis[:, held_out] @ own_map
-    standard = np.concatenate([unit_columns(scores) * np.sqrt(count) for scores, count in zip(own, held, strict=True)])
-    products = standard.sum(axis=0) ** 2 - (standard**2).sum(axis=0)
-    return np.clip(products.sum(axis=0) / max((coverage * (coverage - 1)).sum(), 1), -1, 1)
+    if signals.ragged:
+        return _over_common_samples(signals, rows, np.concatenate(own))
+    standard = unit_columns(np.concatenate(own))
+    products = (standard.sum(axis=0) ** 2 - (standard**2).sum(axis=0)).sum(axis=0)
+    return np.clip(products / max(signals.n_views * (signals.n_views - 1), 1), -1, 1)
+
+
+def _over_common_samples(signals: Signals, rows: Array, scores: Array) -> Array:
+    """Each pair of views is correlated over the samples that both have, and counts by their number."""
+    space, ones = signals.space, np.ones((signals.n_samples, 1))
+    masks = [stack.space.embedded(ones[: stack.n_samples], space.size)[rows, 0] for stack in signals]
+    some = slice(None, None, -(-signals.n_views // _MOST_VIEWS))
+    held, scores = np.repeat(masks, list(map(len, signals.stacks)), axis=0)[some], scores[some]
+    # What is constant in natural scores is this in whitened ones.
+    constant = held * space.weighed(ones)[rows, 0] * space.centred
+    counts, weights = np.triu(held @ held.T, 1), np.maximum(constant @ constant.T, 1e-300)
+    agreement = []
+    for own in np.moveaxis(scores, 2, 0):
+        sums = own @ constant.T
+        squares = np.maximum(own**2 @ held.T - sums**2 / weights, 1e-150)
+        correlations = (own @ own.T - sums * sums.T / weights) / np.sqrt(squares * squares.T)
+        agreement.append(np.vdot(np.clip(correlations, -1, 1), counts) / max(counts.sum(), 1))
+    return np.array(agreement)
 
 
 def _folds(signals: Signals, order_by: Array) -> tuple[Array, Array]:

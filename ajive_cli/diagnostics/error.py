@@ -45,5 +45,7 @@ def _regime(candidates: Candidates, kept: Array, terms: Expansion | None, noise:
         return Regime.NOISE_UNKNOWN
     if noise == 0:
         return Regime.NOISELESS
-    on_plateau = terms and np.linalg.norm(terms.bias, 2) > np.linalg.norm(terms.variance, 2)
+    if terms is None:
+        return Regime.NOT_ESTIMATED
+    on_plateau = np.linalg.norm(terms.bias, 2) > np.linalg.norm(terms.variance, 2)
     return Regime.PLATEAU if on_plateau else Regime.MORE_VIEWS_HELP

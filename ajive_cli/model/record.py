@@ -45,6 +45,7 @@ class Regime(StrEnum):
     NOISE_UNKNOWN = auto()
     NOISELESS = auto()
     NO_GAP = auto()
+    NOT_ESTIMATED = auto()
     NO_JOINT_STRUCTURE = auto()
 
 

@@ -66,6 +66,8 @@ class View(Input):
     spare_ids: Mapping[str, Sequence[str]] = field(default_factory=dict)
     #: Whether it is a table in which nothing declares the measurements, so that annotation may stand among them.
     free_form: bool = False
+    #: Whether its program writes 0 for what it did not detect.
+    zero_is_gap: bool = False
 
     @property
     def shape(self) -> tuple[int, int]:

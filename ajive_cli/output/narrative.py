@@ -103,7 +103,8 @@ def _what_was_tested(record: Record) -> str:
     if p is None:
         return f"{tested}, and no direction passed the joint rule."
     if p >= _OVERLAPPING:
-        check = "" if record.shared_by_some else " If you expected more, check that the sample ids are right."
+        alone = ", or fit only the samples that all views have" if record.options.samples.samples == "all" else ""
+        check = "" if record.shared_by_some else f" If you expected more, check that the sample ids are right{alone}."
         return f"{tested}, and not every view overlaps with the rest clearly beyond chance (p = {p_value(p)}).{check}"
     return (
         f"{tested}. They overlap beyond chance (p = {p_value(p)}), but no direction is shared closely enough, by "

@@ -53,10 +53,16 @@ def screening_notes(name: str, left_out: Sequence[LeftOut], doubtful: Sequence[D
             can_return = entry.kind == "column" or entry.cause in (Omission.UNLIKE_FEATURES, Omission.UNLIKE_SAMPLES)
             yield _left_out(name, entry) + f" {paste('--columns', f'{name}=.')} would keep them." * can_return
     for doubt in doubtful:
-        yield (
-            f"{name}: {counted(len(doubt.labels), doubt.kind)} kept, though unlike the others in "
-            f"{doubt.odd}: {few(doubt.labels)}. Leave out any that is annotation."
-        )
+        if kept := _not_left_out(doubt.labels, doubt.kind, left_out):
+            yield (
+                f"{name}: {counted(len(kept), doubt.kind)} kept, though unlike the others in "
+                f"{doubt.odd}: {few(kept)}. Leave out any that is annotation."
+            )
+
+
+def _not_left_out(labels: Sequence[str], kind: str, left_out: Sequence[LeftOut]) -> list[str]:
+    gone = {label for entry in left_out if entry.kind == kind for label in entry.labels}
+    return [label for label in labels if label not in gone]
 
 
 def _left_out(name: str, entry: LeftOut) -> str:
@@ -110,9 +116,11 @@ def _view_notes(view: ViewRecord) -> Iterator[str]:
         lost = counted(view.lost_dimensions, "dimension")
         yield f"{name} lacks {lost}, as when the means of groups are removed. The noise and chance allow for that."
     if view.missing_share:
-        yield f"{name}: {view.missing_share:.1%} of the cells were missing, and were filled."
+        share = f"{view.missing_share:.1%}" if view.missing_share >= 0.001 else "under 0.1%"
+        yield f"{name}: {share} of the cells were missing, and were filled."
     if outliers := view.outliers:
-        samples = f"; many of them in {few(outliers.samples)}" if outliers.samples else ""
+        fitted = _not_left_out(outliers.samples, "sample", view.left_out)
+        samples = f"; many of them in {few(fitted)}" if fitted else ""
         yield f"{name}: {counted(outliers.cells, 'cell')} distrusted{samples}."
     if view.signal_rank_reason == RankReason.TOO_SMALL:
         yield f"{name} is too small to show its noise, so all of it counts as signal."

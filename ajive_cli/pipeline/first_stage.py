@@ -34,8 +34,9 @@ class FirstStage:
         summaries, matrices = [view.summary for view in self.views], [view.matrix for view in self.views]
         return Signals.of(summaries, self.ranks, self.space, matrices)
 
-    def candidates(self, signals: Signals, seed: int) -> Candidates:
-        return Candidates.of(signals, seed, logs_of_counts(view.member.treatment.transform for view in self.views))
+    def candidates(self, signals: Signals, options: Options) -> Candidates:
+        of_counts = logs_of_counts(view.member.treatment.transform for view in self.views)
+        return Candidates.of(signals, options.seed, of_counts, as_published=options.ranks.joint_rule == "wedin")
 
     def ranked_again(self, asked: Sequence[Request], options: Options) -> "FirstStage":
         needs = [Needs(request, options) for request in asked]

@@ -43,7 +43,7 @@ def fit_views(inputs: Any, options: Options, budget: Budget) -> Result:
     signals = stage.signals()
 
     progress.begin("Finding what the views share")
-    candidates = stage.candidates(signals, options.seed)
+    candidates = stage.candidates(signals, options)
     kept = joint_components(candidates, options.ranks.joint_rule, asked[0].joint)
     true_basis = truth.basis_for(cohort, options.read.id_pattern) if truth else None
     whitened_truth = None if true_basis is None else orthonormal(signals.space.whitened(true_basis))

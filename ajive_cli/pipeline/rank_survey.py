@@ -66,7 +66,7 @@ class _Trials:
         return {rule: len(joint_components(candidates, rule)) for rule in JOINT_RULES}
 
     def candidates(self, stage: FirstStage) -> Candidates:
-        return stage.candidates(stage.signals(), self.options.seed)
+        return stage.candidates(stage.signals(), self.options)
 
 
 def survey_ranks(inputs: Any, options: Options, budget: Budget) -> tuple[dict[str, Any], Matching]:

@@ -18,8 +18,10 @@ _CODE = re.compile(
 )
 #: A code lies so many times the range of all other values beyond them, or is the only negative one among amounts.
 _FAR_BELOW, _FAR_ABOVE = 0.75, 4
-#: Logged intensities lie from about 15 to 35, and some programs write 0 for those that were not measured.
-_HIGHEST_LOGS = 10, 100
+#: Logged intensities lie from about 10 to 35, and some programs write 0 for those that were not measured.
+_HIGHEST_LOGS, _FAR_FROM_ZERO = (10, 100), 1 / 3
+#: As --missing, it says that no number is a code.
+_ALL_ARE_VALUES = "NA"
 
 
 def refuse_codes(view: View, raw: Matrix, lowest: float, highest: float) -> None:
@@ -27,18 +29,19 @@ def refuse_codes(view: View, raw: Matrix, lowest: float, highest: float) -> None
     codes = [value for value in (lowest, highest) if _CODE.fullmatch(f"{value:.7g}")]
     if lowest == 0 and _may_be_logs_with_zeros(raw, highest):
         codes.append(0.0)
-    if not codes or view.hints.missing:
+    if not codes or _ALL_ARE_VALUES in map(str.upper, view.hints.missing or ()):
         return
     extremes = np.array(list(raw.map(partial(_extremes_without, codes))))
     low, high = extremes[:, 0].min(), extremes[:, 1].max()
     for code in codes:
-        far = max(low - code, code - high) > (_FAR_ABOVE if code > 0 else _FAR_BELOW) * (high - low)
+        reach = _FAR_ABOVE if code > 0 else _FAR_BELOW if code else _FAR_FROM_ZERO
+        far = max(low - code, code - high) > reach * (high - low)
         if high > low and (far or code < 0 <= low):
             shown = repr(code).removesuffix(".0")
             raise DataError(
                 f"{view.place} holds {shown}, and all its other values lie from {low:.4g} to {high:.4g}. Add one of:\n"
                 f"  {option_for(view.name, 'missing', shown)}   if it means not measured\n"
-                f"  {option_for(view.name, 'missing', 'NA')}   if it is a value"
+                f"  {option_for(view.name, 'missing', _ALL_ARE_VALUES)}   if it is a value"
             )
 
 

@@ -72,7 +72,8 @@ def kind_of(raw: Matrix, view: View) -> Kind:
         spreads = deviations / means
         if mixed and not _spread_as_intensities(spreads):
             return Kind.MIXED_UNITS
-        counted = sums.whole_numbers and _are_counts(sums, means, deviations) and not (large and _are_readings(raw))
+        counted = sums.whole_numbers and _are_counts(sums, means, deviations)
+        counted = counted and not (large and _are_readings(raw, view))
         # Peaks are often stored as 0 or 1. In bulk, where most have reads, they are counts like any other.
         if sums.whole_numbers and np.median(means) < 1 and _are_peaks(view, counted):
             return Kind.PEAKS
@@ -130,11 +131,12 @@ def _are_peaks(view: View, counted: bool) -> bool:
     return bool(_PEAKS.search(f"{view.name} {view.key}")) or (counted and regions)
 
 
-def _are_readings(raw: Matrix) -> bool:
+def _are_readings(raw: Matrix, view: View) -> bool:
     """Whether whole numbers are an instrument's intensities."""
     if (((some := raw.glimpse()) > 0) & (some < _DETECTION_LIMITS[0])).any() and raw.rows is None:
         return False
-    return bool(least_positive(raw).min() >= _DETECTION_LIMITS[not _by_feature(raw)[0].any()])
+    with_zeros, without = _DETECTION_LIMITS
+    return bool(least_positive(raw).min() >= (with_zeros if view.zero_is_gap or _by_feature(raw)[0].any() else without))
 
 
 def _zeros_stand_apart(raw: Matrix) -> bool:

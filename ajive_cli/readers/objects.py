@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ajive_cli.errors import DataError, few
+from ajive_cli.errors import DataError
 from ajive_cli.model.hints import Hints
 from ajive_cli.model.omissions import LeftOut, Omission
 from ajive_cli.model.view import View
 from ajive_cli.readers.arrays import in_memory
 from ajive_cli.readers.frames import frame_in_memory, texts
-from ajive_cli.readers.spec import layer_for, option_for
+from ajive_cli.readers.spec import layer_for, no_layer
 from ajive_cli.readers.store import open_store
 from ajive_cli.readers.views import make_view
 
@@ -54,10 +54,7 @@ def _from_anndata(data: Any, name: str, layer: str | None) -> View:
     labels = texts(data.obs_names), texts(data.var_names)
     if layer not in (None, "X"):
         if layer not in data.layers:
-            own = few([key for key in data.layers if key]) or "none"
-            raise DataError(
-                f"view {name!r} has no layer {layer!r}; it has {own}. Name its own: {option_for(name, 'layer', 'X')}"
-            )
+            raise no_layer(f"view {name!r}", name, layer, list(filter(None, data.layers)))
         source = in_memory(data.layers[layer], f"view {name!r}")
     elif (node := _backing(data)) is not None:
         with open_store(node.file.filename, memory=0) as store:

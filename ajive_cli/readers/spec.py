@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ajive_cli.errors import DataError, UsageError, paste
+from ajive_cli.errors import DataError, UsageError, few, paste
 from ajive_cli.model.hints import NO_HINTS, Hints
 from ajive_cli.options.groups import flag_of
 from ajive_cli.options.parsers import EVERY_VIEW
@@ -64,6 +64,12 @@ class Spec:
 
 def layer_for(layers: Mapping[str, str] | None, *names: str) -> str | None:
     return next((layers[name] for name in (*names, EVERY_VIEW) if name in layers), None) if layers else None
+
+
+def no_layer(place: str, view: str, layer: str, own: Sequence[str]) -> DataError:
+    return DataError(
+        f"{place} has no layer {layer!r}; it has {few(own) or 'none'}. Name its own: {option_for(view, 'layer', 'X')}"
+    )
 
 
 def option_for(view: str, name: str, value: object) -> str:

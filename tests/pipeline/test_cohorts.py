@@ -177,3 +177,10 @@ def test_a_method_that_needs_whole_views_refuses_a_wild_sample_by_name(method):
     views[1][60] = 100 * np.random.default_rng(0).standard_normal(80)
     with pytest.raises(ajive_cli.UsageError, match="only method='ajive' or refined"):
         ajive_cli.fit(views, robust=True, method=method, r=2)
+
+
+def test_a_wild_sample_is_named_once():
+    views = model(5)[0]
+    views[1][60] = 100 * np.random.default_rng(0).standard_normal(80)
+    shown = ajive("fit", *save_all(frames(views), ".csv"), "--robust").stdout
+    assert ["left out" in line for line in shown.splitlines() if "'s60'" in line] == [True]

@@ -244,6 +244,21 @@ def test_the_evidence_tells_a_real_component_from_a_forced_one():
     )
 
 
+@pytest.mark.parametrize("held", [slice(0, 220), slice(200, 300)], ids=["middling", "extreme"])
+@pytest.mark.parametrize("uneven", [0, 0.4])
+def test_agreement_is_a_correlation_over_the_samples_that_both_views_have(held, uneven):
+    rng = np.random.default_rng(1)
+    scores = np.array(sorted(rng.standard_normal(300), key=abs))[:, None]
+    levels = rng.lognormal(0, uneven, (300, 1))
+    tables = frames([scores @ rng.normal(0, 0.3, (1, 60)) + levels * noise(rng, 300, 60) for _ in range(2)])
+    result = ajive_cli.fit(tables | {"b": tables["b"][held]}, samples="all", r=1, signal_ranks=1)
+    first, second = result.views.values()
+    weights = 1 / (1 / first.sample_weights[held] + 1 / second.sample_weights)
+    (a, both), (_, b) = np.cov(first.own_joint_scores[held, 0], second.own_joint_scores[:, 0], aweights=weights)
+    assert result.components().agreement.iloc[0] == pytest.approx(both / np.sqrt(a * b), abs=0.02)
+    assert result.diagnostics["error"]["regime"] != "more_views_help"
+
+
 def test_tied_components_have_a_stable_span_and_unstable_axes():
     rng = np.random.default_rng(5)
     scores = frame(rng, 100, 3, np.ones((100, 1)))

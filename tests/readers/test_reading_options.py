@@ -1,6 +1,7 @@
 """Any table can be read without editing it, and a refusal offers the option that does so."""
 
 import anndata
+import mudata
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,10 +66,17 @@ def test_a_code_for_gaps(code, path):
     assert_fits_as(A.mask(gaps), *with_offer("--missing", path, "b.csv"))
 
 
-def test_zeros_among_logged_intensities_and_a_code_that_is_a_value():
-    gaps = np.random.default_rng(0).random(A.shape) < 0.1
-    save((A / 4 + 25).mask(gaps, 0), "a.csv")
-    assert_fits_as((A / 4 + 25).mask(gaps), *with_offer("--missing", "a.csv", "b.csv"))
+def test_naming_one_code_does_not_hide_another():
+    table = A.astype(object)
+    table.iloc[3, 4], table.iloc[5, 4] = "ND", -999
+    assert "holds -999" in refusal("fit", save(table, "a.csv"), "b.csv", "--missing", "ND")
+
+
+@pytest.mark.parametrize("lowest", [9, 20])
+def test_zeros_among_logged_intensities_and_a_code_that_is_a_value(lowest):
+    gaps, logs = np.random.default_rng(0).random(A.shape) < 0.1, lowest + 16 * (A - A.min(axis=None)) / np.ptp(A)
+    save(logs.mask(gaps, 0), "a.csv")
+    assert_fits_as(logs.mask(gaps), *with_offer("--missing", "a.csv", "b.csv"))
     assert ajive_cli.fit(["a.csv", B], missing={"a": "NA"}).record.views[0].missing_share == 0
 
 
@@ -126,3 +134,16 @@ def test_annotations_with_a_column_for_each_sample():
         assert ajive("associate", "ajive_out", table).stdout == expected
     adjusted = [ajive_cli.fit([A, B], annotations=table, adjust="arm").joint_scores for table in ("notes.tsi", notes)]
     assert distance(*adjusted) < 1e-8
+
+
+def test_a_modality_without_the_layer_is_given_its_own():
+    with_layer, plain = (anndata.AnnData(table) for table in (A, B))
+    with_layer.layers["counts"], with_layer.X = with_layer.X, np.zeros(A.shape)
+    mudata.MuData({"a": with_layer, "b": plain}).write_h5mu("both.h5mu")
+    assert_fits_as(A, *with_offer("--layer", "both.h5mu", "--layer", "counts"))
+
+
+def test_low_whole_intensities_of_a_known_program_are_no_counts():
+    levels = np.exp(A / A.std() + np.linspace(8, 12, 30)).clip(lower=400).round().T
+    levels.add_prefix("LFQ intensity ").rename_axis("Protein IDs").to_csv("proteinGroups.txt", sep="\t")
+    assert ajive_cli.fit(["proteinGroups.txt", B]).record.views[0].transform == "log"

@@ -7,7 +7,7 @@ import numpy as np
 from ajive_cli.model.view import View
 from ajive_cli.readers.formats import h5ad
 from ajive_cli.readers.objects import naming_bare, shared_features
-from ajive_cli.readers.spec import Spec
+from ajive_cli.readers.spec import Spec, no_layer
 from ajive_cli.readers.store import Store, attribute, is_array, texts
 
 
@@ -30,7 +30,10 @@ def read(store: Store, spec: Spec) -> list[View]:
 
 
 def _modality(store: Store, spec: Spec, name: str) -> View:
-    key = h5ad.default_key(spec, name, spec.alias)
+    key, held = h5ad.default_key(spec, name, spec.alias), h5ad.matrix_keys(store, f"mod/{name}/")
+    if key not in held and "X" in held:
+        own = [one.removeprefix("layers/") for one in held if one.startswith("layers/")]
+        raise no_layer(f"{spec.path}::{name}", name, key.removeprefix("layers/"), own)
     return replace(h5ad.read_matrix(store, replace(spec, key=None), f"mod/{name}/", key), name=name)
 
 

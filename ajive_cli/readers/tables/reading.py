@@ -33,7 +33,8 @@ def table_views(file: File, grid: Grid, format: str) -> list[View]:
         views = long_views(file, grid, known, known.layout.name if known else "a long table")
     else:
         views = [_wide_view(file, grid, known, format)]
-    return [replace(view, source=with_gaps(view.source, numbers_among(missing))) for view in views]
+    codes = numbers_among(missing)
+    return [replace(view, source=with_gaps(view.source, codes), zero_is_gap=0 in codes) for view in views]
 
 
 def _wide_view(file: File, grid: Grid, known: Known | None, format: str) -> View:
