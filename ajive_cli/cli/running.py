@@ -12,7 +12,7 @@ from ajive_cli.api.keywords import IN_A_SHELL
 from ajive_cli.cli import watchdog
 from ajive_cli.cli.terminal import discard, progress_shown, tell
 from ajive_cli.errors import AjiveError, Notice, UsageError
-from ajive_cli.runtime.machine import usable_cpus
+from ajive_cli.runtime.machine import share_one_heap, usable_cpus
 
 _BAD_DATA, _BAD_USAGE, _INTERRUPTED = 1, 2, 130
 
@@ -20,6 +20,7 @@ _BAD_DATA, _BAD_USAGE, _INTERRUPTED = 1, 2, 130
 @contextmanager
 def guarded(debug: bool, quiet: bool) -> Iterator[None]:
     signal.signal(signal.SIGTERM, _terminate)
+    share_one_heap()
     watchdog.start()
     IN_A_SHELL.set(True)
     warnings.showwarning = _show_warning

@@ -50,6 +50,8 @@ class Cache:
     allowance: Allowance
     #: One of fewer steps, whose tiles this one takes over as it is filled.
     earlier: "Cache | None" = None
+    #: Whether no later step depends on the order of a sparse tile's values.
+    for_products: bool = False
     tiles: dict[_Key, Tile] = field(default_factory=dict)
 
     def release(self, key: _Key) -> Tile | None:
@@ -94,7 +96,7 @@ class Block:
         reading = time.thread_time() - started
         result = function(self._through(late, tile))
         if self.cache.allowance.grant(_size(tile), slow=done > 0 or 2 * reading > time.thread_time() - started):
-            self.cache.tiles[key] = tile
+            self.cache.tiles[key] = tile.for_products() if self.cache.for_products else tile
         return result
 
     def _read(self) -> Tile:

@@ -99,14 +99,14 @@ class Matrix:
         """For steps that make each tile dense."""
         return replace(self, fills=True)
 
-    def cached(self) -> "Matrix":
+    def cached(self, for_products: bool = False) -> "Matrix":
         """For many passes: keep the tiles in memory, as far as the budget allows.
 
         If the matrix that this one came from kept its tiles, it loses them to this one.
         """
         if self.cache and self.cache.steps == len(self.steps):
             return self
-        return replace(self, cache=Cache(len(self.steps), self.allowance, earlier=self.cache))
+        return replace(self, cache=Cache(len(self.steps), self.allowance, self.cache, for_products))
 
     def in_single_precision(self) -> "Matrix":
         """Only tiles that were kept as they were read serve either precision."""

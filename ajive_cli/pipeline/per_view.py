@@ -199,7 +199,9 @@ def _scree(member: Member, spectrum: Array, space: SampleSpace, n_features: int,
 
 def _cached_if_worth_it(matrix: Matrix) -> Matrix:
     """An iterative solver makes dozens of passes."""
-    return matrix.cached() if not is_direct(matrix) or is_worth_keeping(matrix) else matrix
+    if not is_direct(matrix):
+        return matrix.cached(for_products=True)
+    return matrix.cached() if is_worth_keeping(matrix) else matrix
 
 
 def _distinct_rows(basis: Array) -> int:

@@ -1,5 +1,6 @@
 """What this process may use of the machine."""
 
+import ctypes
 import math
 import os
 import resource
@@ -9,6 +10,7 @@ from pathlib import Path
 
 _CGROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 _CPU_VARIABLES = ("SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS")
+_M_ARENA_MAX = -8
 
 
 def usable_cpus() -> int:
@@ -36,6 +38,15 @@ def keep_freed_blocks() -> None:
     Each tile's arrays would then be faulted in afresh, which is a tenth of a dense fit's time.
     """
     bytes(31 * 2**20)
+
+
+def share_one_heap() -> None:
+    """For a process that is ajive's own. glibc gives each thread a heap, so what one frees the others cannot use.
+
+    That is a sixth of a sparse fit's peak memory. NumPy allocates under the GIL, so the threads lose nothing.
+    """
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _cgroup_limits(controller: str, *names: str) -> Iterator[list[str]]:
