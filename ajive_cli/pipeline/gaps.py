@@ -1,5 +1,6 @@
 """Missing cells, and outliers taken as such, filled from a low-rank fit that is refined until it settles."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -99,7 +100,9 @@ def _settled(
     # A fit of full rank would explain the fillings as well as the data, and never move them.
     rank = rank if rank < summary.capacity else rank // 2
     nuisance = summary.space.nuisance
-    basis, fill = summary.basis[:, : min(rank + _EXTRA_VECTORS, values)], None
+    basis = summary.basis[:, : min(rank + _EXTRA_VECTORS, values)]
+    # Distrust can make two fits take turns for ever, so then a return to the last but one is no move either.
+    recent: deque[Fill] = deque(maxlen=1 if limits is None else 2)
     moves: list[float] = []
     for _ in range(_MOST_SWEEPS):
         products, images, squares = _sweep(filled, np.hstack([nuisance, basis]))
@@ -110,9 +113,10 @@ def _settled(
         noise_level = residual / max(summary.capacity - rank, 1)
         shrinkage = signal_share(observed * strengths, noise_level)
         scores = np.hstack([nuisance, basis @ rotation])
-        previous, fill = fill, Fill(scores, np.hstack([means, loadings @ rotation * shrinkage]), limits)
+        fill = Fill(scores, np.hstack([means, loadings @ rotation * shrinkage]), limits)
         error = np.sqrt(residual * (rank + 1) * (1 / n + 1 / d))
-        moves.append(_distance(previous, fill) if previous else np.inf)
+        moves.append(min((_distance(earlier, fill) for earlier in recent), default=np.inf))
+        recent.append(fill)
         settled = moves[-1] <= _TOLERANCE * error + 1e-11 * np.sqrt(squares)
         if settled or (limits is not None and _only_flickers(moves, error)):
             break
@@ -121,7 +125,6 @@ def _settled(
             # With the nuisance first, even columns that QR has to invent are orthogonal to it.
             basis = orthonormal(np.hstack([nuisance, images]))[:, nuisance.shape[1] :]
         filled = gappy.then(fill)
-    assert fill is not None
     return fill
 
 

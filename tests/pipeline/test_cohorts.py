@@ -8,6 +8,7 @@ from scipy.linalg import eigh
 from support import ajive, fit_json, read_matrix, read_table, refusal, save_all
 
 import ajive_cli
+from ajive_cli.pipeline import gaps
 
 
 @pytest.mark.parametrize(
@@ -184,3 +185,13 @@ def test_a_wild_sample_is_named_once():
     views[1][60] = 100 * np.random.default_rng(0).standard_normal(80)
     shown = ajive("fit", *save_all(frames(views), ".csv"), "--robust").stdout
     assert ["left out" in line for line in shown.splitlines() if "'s60'" in line] == [True]
+
+
+@pytest.mark.parametrize("shape", [(10_000, 50), (30_000, 40), (150, 200)])
+def test_robust_settles_where_noisy_samples_have_many_cells_at_the_edge_of_trust(shape, monkeypatch):
+    rng, sweeps, sweep = np.random.default_rng(1), [], gaps._sweep
+    monkeypatch.setattr(gaps, "_sweep", lambda *arguments: sweeps.append(1) or sweep(*arguments))
+    scores, levels = rng.standard_normal((shape[0], 12)) * np.arange(1, 13) ** -0.6, rng.lognormal(0, 0.4, shape[0])
+    views = [scores @ rng.normal(0, 1.5, (12, shape[1])) + levels[:, None] * rng.standard_normal(shape) for _ in "ab"]
+    ajive_cli.fit(views, robust=True)
+    assert 0 < len(sweeps) < 100
