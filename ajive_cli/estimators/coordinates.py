@@ -14,12 +14,15 @@ from ajive_cli.linalg.source import Array
 from ajive_cli.subspace.signals import Signals, Stack
 
 _MOST_FEATURES, _AT_ONCE = 3000, 32
+#: Among fewer, a product with a complete basis costs next to nothing as it is.
+_MANY_SAMPLES = 2000
 
 
 def suits(signals: Signals) -> bool:
-    """Whether some view would take passes over its data, and the features are few."""
+    """Whether the products would be dear, and the features are few."""
     features = sum(len(stack) * _width(stack) for stack in signals)
-    return any(stack.matrix for stack in signals) and features <= min(_MOST_FEATURES, signals.n_samples / 2)
+    dear = signals.n_samples >= _MANY_SAMPLES or any(stack.matrix for stack in signals)
+    return dear and features <= min(_MOST_FEATURES, signals.n_samples / 2)
 
 
 class Coordinates:

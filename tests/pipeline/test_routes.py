@@ -184,15 +184,16 @@ def test_gaps_in_a_sparse_view_are_filled_as_in_a_dense_one(form, gaps, toleranc
     assert distance_between(*(ajive_cli.fit([one, second], **options) for one in (form(first), first))) < tolerance
 
 
-def test_jive_converges_on_tall_views_with_many_weak_components():
+@pytest.mark.parametrize("n", [4000, 40_000], ids=["complete bases", "a truncated one"])
+def test_jive_converges_on_tall_views_with_many_weak_components(n):
     rng = np.random.default_rng(0)
-    common, fading = rng.standard_normal((40_000, 20)), np.arange(1, 21) ** -0.6
+    common, fading = rng.standard_normal((n, 20)), np.arange(1, 21) ** -0.6
     scores = [(common + rng.standard_normal(common.shape) / fading / 4) * fading for _ in range(2)]
     views = [
-        own @ rng.standard_normal((20, d)) + rng.standard_normal((40_000, d))
+        own @ rng.standard_normal((20, d)) + rng.standard_normal((n, d))
         for own, d in zip(scores, (110, 40), strict=True)
     ]
-    views[1] *= rng.lognormal(0, 0.3, (40_000, 1))
+    views[1] *= rng.lognormal(0, 0.3, (n, 1))
     result = ajive_cli.fit(views, method="jive", r=5, individual_ranks=8, weights="none")
     assert result.diagnostics["converged"]
     # At JIVE's optimum, the joint scores are the leading vectors of what the individual parts leave.
