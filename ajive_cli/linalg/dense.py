@@ -68,15 +68,39 @@ def straightening(vectors: Array) -> Array:
 
 
 def column_space(matrix: Array) -> Array:
-    """An orthonormal basis of one matrix's columns, which need not be independent."""
-    if len(matrix) >= _TALL and matrix.shape[1]:
+    """An orthonormal basis of one matrix's columns, which need not be independent.
+
+    Leading columns that share no row, as those of groups do, are only scaled: a design may have thousands.
+    """
+    count = _disjoint_columns(matrix)
+    lengths = np.sqrt(np.einsum("ij,ij->j", matrix, matrix))
+    floor = 1e-10 * lengths.max(initial=0)
+    used = np.flatnonzero(lengths[:count] > floor)
+    groups = matrix[:, used] / lengths[used]
+    if count == matrix.shape[1]:
+        return groups
+    rest = _span(outside(matrix[:, count:], groups), floor)
+    return np.hstack([groups, orthonormal(outside(rest, groups))])
+
+
+def _disjoint_columns(matrix: Array) -> int:
+    """How many come before the first that is a row's second."""
+    later = matrix != 0
+    if later.size:
+        later[np.arange(len(later)), later.argmax(axis=1)] = False
+    return int(np.argmax(np.append(later.any(axis=0), True)))
+
+
+def _span(matrix: Array, floor: float) -> Array:
+    """Nearly orthonormal columns for the directions whose singular values pass `floor`."""
+    if len(matrix) >= _TALL:
         # Where each direction is plainly there or plainly not, the Gram matrix tells which, many times as fast.
         axes, values = gram_spectrum(matrix.T @ matrix)
-        clear = values * GRAM_RANGE > values[0]
-        if np.linalg.norm(matrix @ axes[:, ~clear]) <= 1e-10 * values[0]:
-            return orthonormal(matrix @ (axes[:, clear] / values[clear]))
+        clear = values > max(values[0] / GRAM_RANGE, floor)
+        if np.linalg.norm(matrix @ axes[:, ~clear]) <= floor:
+            return matrix @ (axes[:, clear] / values[clear])
     vectors, values, _ = np.linalg.svd(matrix, full_matrices=False)
-    return vectors[:, values > 1e-10 * values.max(initial=0)]
+    return vectors[:, values > floor]
 
 
 def unit_columns(vectors: Array) -> Array:

@@ -49,9 +49,12 @@ def design(covariates: Sequence[Covariate]) -> Array:
 
 
 def nuisance_of(covariates: Sequence[Covariate]) -> Array:
-    """An orthonormal basis of the constant and the covariates."""
-    columns = design(covariates)
-    return column_space(np.column_stack([np.ones(len(columns)), columns]))
+    """An orthonormal basis of the constant and the covariates. It starts with the widest one's groups."""
+    widest, *others = sorted(covariates, key=lambda one: -one.width)
+    if widest.levels is None:
+        return column_space(np.column_stack([np.ones(len(widest.values)), design(covariates)]))
+    groups = np.equal.outer(widest.values, np.arange(widest.width)).astype(float)
+    return column_space(np.hstack([groups, design(others)]) if others else groups)
 
 
 def stored(covariates: Sequence[Covariate]) -> tuple[list[Column], Array]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ajive_cli.errors import DataError, Notice, UsageError, few
 from ajive_cli.linalg.dense import outside
+from ajive_cli.linalg.source import Array
 from ajive_cli.model.covariates import Covariate, design
 from ajive_cli.model.space import SampleSpace
 from ajive_cli.options.groups import DesignOptions, for_each_view
@@ -94,7 +95,7 @@ def adjusted(view: Prepared) -> Prepared:
     """The view must have no gaps. It takes one pass."""
     if not view.covariates:
         return view
-    columns, nuisance = design(view.covariates), view.space.nuisance
+    nuisance = view.space.nuisance
     along = view.matrix.transposed_times(nuisance)
     matrix, squares = view.matrix.minus(nuisance, along), np.maximum(view.squares - (along**2).sum(axis=1), 0)
     gram = None if view.gram is None else outside(outside(view.gram, nuisance).T, nuisance)
@@ -102,7 +103,7 @@ def adjusted(view: Prepared) -> Prepared:
         squares, gram = survey(matrix).moments.squares, None
     if squares.sum() < 1e-14 * view.sum_of_squares:
         raise DataError(f"{view.view.place}: the covariates of --adjust explain all of it. Leave some of them out.")
-    effects = along @ np.linalg.lstsq(columns, nuisance, rcond=1e-10)[0].T * view.unit
+    effects = _effects(design(view.covariates), nuisance, along) * view.unit
     return replace(
         view,
         matrix=matrix,
@@ -111,3 +112,9 @@ def adjusted(view: Prepared) -> Prepared:
         recipe=replace(view.recipe, effects=effects),
         adjusted_variance=float(1 - squares.sum() / view.sum_of_squares),
     )
+
+
+def _effects(columns: Array, nuisance: Array, along: Array) -> Array:
+    """Features × the design's columns: the least coefficients that give ``nuisance · alongᵀ``, with a constant."""
+    basis, triangle = np.linalg.qr(np.vstack([nuisance.sum(axis=0), columns.T @ nuisance]))
+    return (basis[1:] @ np.linalg.solve(triangle.T, along.T)).T

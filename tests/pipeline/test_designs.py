@@ -48,6 +48,20 @@ def test_it_is_the_svd_of_the_residuals(form, shape):
     assert np.allclose(ajive_cli.project(result, given, annotations=numbered), result.joint_scores, atol=1e-8)
 
 
+@pytest.mark.parametrize("columns", [["sex", "person", "age"], ["sex"], ["age"], ["person", "height"]])
+def test_columns_that_depend_on_each_other_get_the_least_effects(columns):
+    views, table, _ = study(2)
+    person = np.arange(len(table)) // 3
+    table = table.assign(person=[f"p{one:02}" for one in person], sex=np.array(["f", "m"])[person % 2])
+    table = table.assign(height=np.sqrt(person))[columns]
+    result = ajive_cli.fit(views, annotations=table, adjust=columns, **RANKS)
+    assert distance_from_direct(result, [residuals(view, table) for view in views.values()]) < 1e-8
+    parts = [own / own.std(ddof=0) if own.dtype == float else pd.get_dummies(own) for _, own in table.items()]
+    design = np.column_stack(parts).astype(float)
+    expected = np.linalg.pinv(design - design.mean(axis=0), 1e-10) @ views["a"].to_numpy()
+    assert np.allclose(result.views["a"].recipe.array("covariate_effects"), expected.T, atol=1e-9)
+
+
 def test_a_covariate_that_dwarfs_the_rest_costs_no_digits():
     views, table, _ = study(2, 120, (9000, 80))
     views["a"] += 1e5 * np.outer(table.age, np.random.default_rng(0).standard_normal(9000))
