@@ -60,6 +60,29 @@ def scanpy(path):
             sc.pp.pca(data, 30)
 
 
+def mofa(path):
+    """15 factors from each modality's 2,000 most variable features, in mofapy2's fastest mode."""
+    import anndata
+    import h5py
+    from mofapy2.run.entry_point import entry_point
+    from scipy import sparse
+    from sklearn.preprocessing import normalize
+
+    views = []
+    with h5py.File(path) as file:
+        for group in file["mod"].values():
+            logs = (1e4 * normalize(sparse.csr_array(anndata.io.read_elem(group["X"]), dtype="f4"), "l1")).log1p()
+            variances = (logs**2).mean(axis=0) - logs.mean(axis=0) ** 2
+            views.append([logs[:, np.argsort(-variances)[:2000]].toarray()])
+    model = entry_point()
+    model.set_data_options(use_float32=True)
+    model.set_data_matrix(views, likelihoods=["gaussian"] * len(views))
+    model.set_model_options(factors=15)
+    model.set_train_options(convergence_mode="fast", seed=0)
+    model.build()
+    model.run()
+
+
 def sweep(trials, *points):
     """A figure in plain batched NumPy. Each point is n,d,K,theta,sigma,loadings,method."""
     rng = np.random.default_rng(0)

@@ -63,7 +63,8 @@ def peer(*arguments):
     python = Path("peers/bin/python").absolute()
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", "peers"], check=True)
-        for packages in (["scikit-learn<1.6", "matplotlib", "seaborn", "h5py"], ["--no-deps", "mvlearn==0.5.0"]):
+        usual = ["scikit-learn<1.6", "matplotlib", "seaborn", "h5py", "anndata", "mofapy2"]
+        for packages in (usual, ["--no-deps", "mvlearn==0.5.0"]):
             subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
     return measure(python, HERE / "peers.py", *arguments)
 
@@ -133,7 +134,9 @@ def snare():
     """scanpy comes from this environment's `peers` extra."""
     if PUBLIC.is_dir():
         data = workloads.Workload([PUBLIC / "cells" / "snare_cortex.h5mu"])
-        within("SNARE-seq", fit(data), "scanpy", measure(sys.executable, HERE / "peers.py", "scanpy", *data.files), 0.5)
+        ours = fit(data)
+        within("SNARE-seq", ours, "scanpy", measure(sys.executable, HERE / "peers.py", "scanpy", *data.files), 0.5)
+        faster("SNARE-seq", ours, "mofapy2", peer("mofa", *data.files), 20)
 
 
 def many():
