@@ -31,13 +31,13 @@ def depth_effect(depths: Array, means: Array) -> tuple[Array, Array]:
     left[counted, :-1], left[~counted, -1] = weights, 1
     expected = np.zeros((len(means), len(nodes) + 2))
     if (means > 0).any():
-        logs = np.log(means[means > 0])
-        steps = np.arange(math.floor(logs.min() / _MEAN_STEP), math.ceil(logs.max() / _MEAN_STEP) + 1) * _MEAN_STEP
+        places = np.log(means[means > 0]) / _MEAN_STEP
+        below = np.floor(places).astype(int)
+        grid = np.exp(np.arange(below.min(), below.max() + 2) * _MEAN_STEP)
+        table = np.column_stack([_expected_log(math.exp(node * _DEPTH_STEP), grid) for node in (*nodes, 0)])
         # An empty sample's logs are all 0, which the last column but one stands for.
-        for column, node in [*enumerate(nodes), (-1, 0)]:
-            expected[means > 0, column] = np.interp(
-                logs, steps, _expected_log(math.exp(node * _DEPTH_STEP), np.exp(steps))
-            )
+        table, rows = np.insert(table, -1, 0, axis=1), below - below.min()
+        expected[means > 0] = table[rows] + (places - below)[:, None] * np.diff(table, axis=0)[rows]
     used = left.any(axis=0)
     return left[:, used], (expected[:, :-1] - expected[:, -1:])[:, used]
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count, pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -66,11 +66,12 @@ class DenseOnDisk:
         """h5py lets one thread read at a time, and takes several times as long over a block of columns."""
         block, width = np.empty((len(down), len(across)), self.dtype), self.layout.shape[1]
         pieces = block.reshape(1, -1) if len(across) == width and block.nbytes < 2**30 else block
+        buffers = [[piece.data] for piece in pieces]
+        first, step = offset + (down.start * width + across.start) * block.itemsize, width * block.itemsize
         with reading(self.path), open(self.path, "rb", buffering=0) as file:  # noqa: PTH123
-            for row, piece in zip(down, pieces, strict=False):
-                start = offset + (row * width + across.start) * block.itemsize
-                if os.preadv(file.fileno(), [piece.data], start) < piece.nbytes:
-                    raise DataError(f"{self.path} is cut short. Copy or write it again.")
+            # Between the reads of a loop in Python, the threads would wait for each other's GIL.
+            if sum(map(os.preadv, repeat(file.fileno()), buffers, count(first, step))) < block.nbytes:
+                raise DataError(f"{self.path} is cut short. Copy or write it again.")
         return block
 
 
