@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -49,6 +49,13 @@ class Store:
     memory: int
     #: False for one that is itself in memory, and whose matrices must be read at once.
     can_reopen: bool = True
+    _opened: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def node(self, key: str) -> Any:
+        """Opening one takes as long as reading a small matrix, so it is done once."""
+        if key not in self._opened:
+            self._opened[key] = self.root[key] if key else self.root
+        return self._opened[key]
 
     def members(self, key: str) -> dict[str, str]:
         """By name, the keys of a group's members. From anndata 0.14 on they may be numbered, and named in a list."""
@@ -62,7 +69,7 @@ class Store:
 
     def matrix(self, key: str) -> Source:
         """A dense dataset, or a group in AnnData's sparse encoding."""
-        node = self.root[key] if key else self.root
+        node = self.node(key)
         if not is_known(node):
             return in_memory(self.decoded(key), f"{self.path}::{key}")
         if is_array(node):
@@ -86,7 +93,7 @@ class Store:
         return with_gaps(held or source, codes)
 
     def _missing_codes(self, key: str, dataset: Any) -> list[float]:
-        return missing_codes(f"{self.path}::{key}", dataset, set(dataset.attrs))
+        return missing_codes(f"{self.path}::{key}", dataset, set(dataset.attrs or ()))
 
     def _dense(self, key: str, dataset: Any) -> Source:
         shape, dtype = dataset.shape, dataset.dtype
@@ -143,9 +150,9 @@ class Store:
 
     def vector(self, key: str) -> Array:
         dataset = self.root[key]
-        if math.prod(dataset.shape) > MOST_LABELS:
-            check_shape(f"{self.path}::{key}", (math.prod(dataset.shape), 1))
-        return np.asarray(dataset[...]).ravel()
+        if (size := dataset.size) > MOST_LABELS:
+            check_shape(f"{self.path}::{key}", (size, 1))
+        return np.asarray(dataset).ravel()
 
     @property
     def is_hdf5(self) -> bool:

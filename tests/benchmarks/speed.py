@@ -28,7 +28,7 @@ subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subpr
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3)
 """
 #: Runs are repeated, up to five times, until they have taken this long; the fastest counts.
-SECONDS_OF_REPEATS = 8
+SECONDS_OF_REPEATS = 20
 #: Of the variance of the true joint scores. For real data, the held-out agreement on the first component.
 LEAST_FOUND = 0.7
 

@@ -7,7 +7,7 @@ from ajive_cli.readers.views import make_view
 
 
 def recognises(store: Store) -> bool:
-    return store.names == {"X", "samples", "features"} and "MATLAB_class" not in store.root["X"].attrs
+    return store.names == {"X", "samples", "features"} and "MATLAB_class" not in store.node("X").attrs
 
 
 def read(store: Store, spec: Spec) -> list[View]:
