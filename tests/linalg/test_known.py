@@ -7,9 +7,10 @@ import pytest
 from models import distance
 from scipy import sparse
 
+from ajive_cli.linalg.blocks import Allowance
 from ajive_cli.linalg.decompose import decompose
 from ajive_cli.linalg.krylov import lanczos
-from ajive_cli.linalg.matrix import Matrix
+from ajive_cli.linalg.matrix import FEATURES, Matrix
 from ajive_cli.linalg.source import InMemory
 
 SPECTRA = {
@@ -64,3 +65,14 @@ def test_going_on_from_a_solve_gives_the_svd_of_what_is_left(shape):
     assert bool(source.reads) == (shape[0] < shape[1])
     mixed = np.column_stack([shared[:, 0], inside, inside[:, 0] + 1e-8 * shared[:, 1]])
     assert np.allclose(matrix.transposed_times(mixed), values.T @ mixed, rtol=0, atol=1e-11)
+
+
+@pytest.mark.parametrize("form", [sparse.csr_array, sparse.csc_array])
+@pytest.mark.parametrize("shape", [(700, 3000), (3000, 700)])
+def test_products_have_the_same_digits_whether_or_not_the_tiles_were_kept(form, shape):
+    rng = np.random.default_rng(2)
+    values = form(sparse.random_array(shape, density=0.3, rng=rng, dtype=np.float32))
+    streamed = Matrix.of(InMemory(values), allowance=Allowance(spare=10**9)).in_single_precision()
+    kept, vectors = streamed.cached(for_products=True), rng.standard_normal((shape[1], 5))
+    assert np.allclose(kept.times(vectors), values @ vectors, atol=1e-3) and kept.cache.tiles
+    assert np.array_equal(kept.gram_times(vectors, FEATURES), streamed.gram_times(vectors, FEATURES))
