@@ -36,7 +36,7 @@ class FirstStage:
 
     def candidates(self, signals: Signals, options: Options) -> Candidates:
         of_counts = logs_of_counts(view.member.treatment.transform for view in self.views)
-        return Candidates.of(signals, options.seed, of_counts, as_published=options.ranks.joint_rule == "wedin")
+        return Candidates.of(signals, options.seed, of_counts, precise_everywhere=options.ranks.joint_rule == "wedin")
 
     def ranked_again(self, asked: Sequence[Request], options: Options) -> "FirstStage":
         needs = [Needs(request, options) for request in asked]

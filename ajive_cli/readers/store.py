@@ -59,7 +59,7 @@ class Store:
 
     def members(self, key: str) -> dict[str, str]:
         """By name, the keys of a group's members. From anndata 0.14 on they may be numbered, and named in a list."""
-        group = self.root[key]
+        group = self.node(key)
         if (numbering := _NUMBERED.get(encoding_of(group))) is None:
             return {name: f"{key}/{name}" for name in group}
         listing, stored_as_attribute, stem = numbering
@@ -80,7 +80,7 @@ class Store:
         return self.sparse(key, form, node.attrs.get("shape", node.attrs.get("h5sparse_shape")))
 
     def sparse(self, key: str, form: str, shape: Any) -> Source:
-        group = self.root[key]
+        group = self.node(key)
         shape, stored = (int(shape[0]), int(shape[1])), group["data"].shape[0]
         check_shape(f"{self.path}::{key}", shape, stored)
         if group["indptr"].shape[0] != shape[form == "csc"] + 1 or group["data"].dtype.kind not in "biuf":
@@ -93,7 +93,7 @@ class Store:
         return with_gaps(held or source, codes)
 
     def _missing_codes(self, key: str, dataset: Any) -> list[float]:
-        return missing_codes(f"{self.path}::{key}", dataset, set(dataset.attrs or ()))
+        return missing_codes(f"{self.path}::{key}", dataset, set(dataset.attrs))
 
     def _dense(self, key: str, dataset: Any) -> Source:
         shape, dtype = dataset.shape, dataset.dtype
@@ -134,7 +134,7 @@ class Store:
         """An element in an encoding that is not streamed here, read whole by anndata."""
         from anndata.io import read_elem
 
-        node = self.root[key]
+        node = self.node(key)
         try:
             return read_elem(node)
         except Exception as error:
@@ -149,10 +149,10 @@ class Store:
         return texts(self.vector(key))
 
     def vector(self, key: str) -> Array:
-        dataset = self.root[key]
+        dataset = self.node(key)
         if (size := dataset.size) > MOST_LABELS:
             check_shape(f"{self.path}::{key}", (size, 1))
-        return np.asarray(dataset).ravel()
+        return np.asarray(dataset[...]).ravel()
 
     @property
     def is_hdf5(self) -> bool:

@@ -42,13 +42,13 @@ class Candidates:
     #: For one of many subsets of the views.
     bounds: cutoffs.SharedBounds | None = None
     #: Under the published rule the cutoffs are results in themselves, and are read beside every candidate.
-    as_published: bool = False
+    precise_everywhere: bool = False
 
     @classmethod
-    def of(cls, signals: Signals, seed: int, of_counts: bool = False, as_published: bool = False) -> "Candidates":
+    def of(cls, signals: Signals, seed: int, of_counts: bool = False, precise_everywhere: bool = False) -> "Candidates":
         taking_part = signals.with_signal()
         bases = [stack.signal for stack in taking_part]
-        return cls(taking_part, bases, seed, of_counts=of_counts, as_published=as_published)
+        return cls(taking_part, bases, seed, of_counts=of_counts, precise_everywhere=precise_everywhere)
 
     @cached_property
     def directions(self) -> Directions:
@@ -98,7 +98,7 @@ class Candidates:
     @cached_property
     def random_cutoff(self) -> float:
         """It must be precise only near the candidates that some rule would otherwise keep."""
-        at_stake = self.spectrum[self.within_noise | self.nearly_exact | self.as_published]
+        at_stake = self.spectrum[self.within_noise | self.nearly_exact | self.precise_everywhere]
         return cutoffs.random_direction_cutoff(self.signals, self.bases, at_stake, self.effort, self._rng(1))
 
     @property
