@@ -105,6 +105,8 @@ class Block(Frozen):
         values = self.source.read(*self.window)
         if isinstance(values, np.ndarray):  # One that came over a network may not be aligned, and BLAS would skip it.
             values = np.require(values, requirements="A")
+        elif self.take is not None:  # Rows that are taken from CSC leave its indices unsorted.
+            values = values.tocsr()
         return Tile(self.rows, self.columns, values if self.take is None else values[self.take])
 
     def _through(self, steps: tuple[Step, ...], tile: Tile) -> Tile:

@@ -7,7 +7,7 @@ import numpy as np
 from ajive_cli.frozen import Frozen
 
 Array: TypeAlias = np.ndarray[Any, Any]
-#: A NumPy array, or a SciPy CSR or CSC array. SciPy is imported only for data that is sparse.
+#: A NumPy array, or a SciPy CSR or CSC array with sorted indices. SciPy is imported only for data that is sparse.
 Values: TypeAlias = Any
 
 

@@ -10,8 +10,6 @@ from ajive_cli.linalg.source import Array, Values
 
 #: Stored values in a row or column, from which SciPy's loop over them runs at its full speed.
 _LEAST_IN_LINE = 30
-#: SciPy takes as long for two vectors as for ten, and a fifth of that for one.
-_MOST_SINGLY = 3
 
 
 class Tile(Frozen):
@@ -127,8 +125,10 @@ class Tile(Frozen):
 
     def times(self, vectors: Array) -> Array:
         vectors = self.like_stored(vectors)
-        if self.sparse and vectors.ndim == 2 and 1 < vectors.shape[1] <= _MOST_SINGLY:
-            product = np.column_stack([self.values @ vector for vector in vectors.T])
+        if self.sparse and self.values.format == "csr" and vectors.size > len(vectors) and self.stored.size:
+            from ajive_cli.linalg import graphblas
+
+            product = graphblas.product(self.values, vectors)
         else:
             product = self.values @ vectors
         if self.left is not None and self.right is not None:
