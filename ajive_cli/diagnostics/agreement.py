@@ -7,6 +7,7 @@ import numpy as np
 
 from ajive_cli.linalg.dense import inverse_root, left_singular, rotated_to, side_by_side, unit_columns
 from ajive_cli.linalg.source import Array
+from ajive_cli.runtime import workers
 from ajive_cli.subspace.signals import Signals
 
 _FOLDS = 5
@@ -24,12 +25,14 @@ def held_out_agreement(signals: Signals, joint_scores: Array, searched: int) -> 
     bases = [stack.space.embedded(stack.signal, space.size)[:, rows] for stack in signals]
     coverage = signals.coverage()[rows]
     own = [np.zeros((len(basis), *target.shape)) for basis in bases]
-    for fold in range(_FOLDS):
-        held_out = folds == fold
+
+    def fill(held_out: Array) -> None:
         if held_out.any() and (~held_out).sum() > searched:
             maps = _maps([basis[:, ~held_out] for basis in bases], coverage[~held_out], target[~held_out], searched)
             for scores, basis, own_map in zip(own, bases, maps, strict=True):
                 scores[:, held_out] = basis[:, held_out] @ own_map
+
+    workers.current().share(fill, [folds == fold for fold in range(_FOLDS)])
     if signals.ragged:
         return _over_common_samples(signals, rows, np.concatenate(own))
     standard = unit_columns(np.concatenate(own))

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ajive_cli.frozen import Frozen
+from ajive_cli.linalg.panels import panels_from
 from ajive_cli.linalg.source import Array, InMemory, Layout, Source
 from ajive_cli.linalg.tile import Step, Tile
 
@@ -56,19 +57,37 @@ class Cache:
     #: Whether no later step depends on the order of a sparse tile's values.
     for_products: bool = False
     tiles: dict[_Key, Tile] = field(default_factory=dict)
+    #: The whole matrix cut along its long side, where `regroup` has made that of the tiles.
+    panels: list[Tile] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return sum(map(_size, [*self.tiles.values(), *self.panels]))
+
+    def has_room_for(self, size: int) -> bool:
+        return size <= self.allowance.spare + (self.earlier.size if self.earlier else 0)
 
     def release(self, key: _Key) -> Tile | None:
         if tile := self.tiles.pop(key, None):
             self.allowance.spare += _size(tile)
         return tile
 
+    def regroup(self, axis: int, ranges: list[slice]) -> None:
+        """For when it holds all the tiles."""
+        self.allowance.spare += self.size
+        self.panels = panels_from([self.tiles.pop(key) for key in sorted(self.tiles)], axis, ranges)
+        self.allowance.spare -= self.size
+
     def trim(self) -> None:
-        """Give memory back while the allowance is overdrawn."""
+        """Give memory back while the allowance is overdrawn. Panels are of use only together."""
         while self.allowance.spare < 0 and self.tiles:
             self.release(next(reversed(self.tiles)))
+        if self.allowance.spare < 0:
+            self.allowance.spare += self.size
+            self.panels = []
 
     def __del__(self) -> None:
-        self.allowance.spare += sum(map(_size, self.tiles.values()))
+        self.allowance.spare += self.size
 
 
 class Block(Frozen):
@@ -86,17 +105,17 @@ class Block(Frozen):
 
     def apply(self, function: Callable[[Tile], R]) -> R:
         if self.cache is None:
-            return function(self._through(self.steps, self._read()))
+            return function(through(self.steps, self._read(), self.precision))
         key = tuple(edge for part in self.window for edge in (part.start, part.stop))
         late = self.steps[self.cache.steps :]
         if key in self.cache.tiles:
-            return function(self._through(late, self.cache.tiles[key]))
+            return function(through(late, self.cache.tiles[key], self.precision))
         started, earlier = time.thread_time(), self.cache.earlier
         done, tile = (earlier.steps, tile) if earlier and (tile := earlier.release(key)) else (0, self._read())
         if early := self.steps[done : self.cache.steps]:
-            tile = self._through(early, tile)
+            tile = through(early, tile, self.precision)
         reading = time.thread_time() - started
-        result = function(self._through(late, tile))
+        result = function(through(late, tile, self.precision))
         if self.cache.allowance.grant(_size(tile), slow=done > 0 or 2 * reading > time.thread_time() - started):
             self.cache.tiles[key] = tile.for_products() if self.cache.for_products else tile
         return result
@@ -109,17 +128,18 @@ class Block(Frozen):
             values = values.tocsr()
         return Tile(self.rows, self.columns, values if self.take is None else values[self.take])
 
-    def _through(self, steps: tuple[Step, ...], tile: Tile) -> Tile:
-        for step in steps:
-            tile = step(tile.in_precision(self.precision))
-        return tile.in_precision(self.precision)
-
     def __getstate__(self) -> dict[str, Any]:
         """Another process gets no cache, and of data in memory only this block's part."""
         block = replace(self, cache=None)
         if self.source.layout.resident:
             block = replace(block, source=InMemory(self.source.read(*self.window)), window=(_EVERYTHING,) * 2)
         return vars(block)
+
+
+def through(steps: tuple[Step, ...], tile: Tile, precision: type) -> Tile:
+    for step in steps:
+        tile = step(tile.in_precision(precision))
+    return tile.in_precision(precision)
 
 
 def natural_axis(layout: Layout) -> int:

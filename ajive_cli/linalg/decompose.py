@@ -181,7 +181,9 @@ def _iterated(matrix: Matrix, wanted: Wanted, start: Start, tolerance: float) ->
     axis = matrix.short_axis
     if isinstance(start, np.ndarray) and axis == FEATURES:
         start = matrix.transposed_times(start)
-    return lanczos(partial(matrix.gram_times, axis=axis), matrix.shape[axis], wanted, start, tolerance)
+    # The solver asks only for what has not been explored.
+    product = partial(matrix.knowing(explored=None).gram_times, axis=axis)
+    return lanczos(product, matrix.shape[axis], wanted, start, tolerance)
 
 
 def _round(matrix: Matrix, wanted: Wanted, gram: Array | None, start: Start) -> Decomposition:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ajive_cli.frozen import Frozen
-from ajive_cli.linalg.blocks import Allowance, Block, Cache, cuts, natural_axis
+from ajive_cli.linalg.blocks import Allowance, Block, Cache, cuts, natural_axis, through
 from ajive_cli.linalg.known import Known, Product
 from ajive_cli.linalg.linear import Side, linear_from, sides
 from ajive_cli.linalg.source import Array, Layout, Source
@@ -108,7 +108,10 @@ class Matrix(Frozen, eq=False):
         count = self._linear_from if for_products else len(self.steps)
         if self.cache and self.cache.steps == count:
             return self
-        return replace(self, cache=Cache(count, self.allowance, self.cache, for_products))
+        matrix = replace(self, cache=(cache := Cache(count, self.allowance, self.cache, for_products)))
+        if for_products and self.layout.sparse and not self.fills and self._usual_cut == self.short_axis:
+            matrix._factored[0]._regroup(cache)
+        return matrix
 
     def in_single_precision(self) -> "Matrix":
         """Only tiles that were kept as they were read serve either precision."""
@@ -116,6 +119,9 @@ class Matrix(Frozen, eq=False):
 
     def map(self, function: Callable[[Tile], R], cut: int | None = None, dense: bool = False) -> Iterator[R]:
         """One pass. Tiles divide the axis `cut` and span the other; with `dense`, they are sized to be filled."""
+        if cut is None and not dense and self._panels:
+            late = self.steps[self._linear_from :]
+            return workers.current().map(lambda panel: function(through(late, panel, self.precision)), self._panels)
         blocks = self._blocks(self._usual_cut if cut is None else cut, dense)
         return workers.current().map_blocks(partial(Block.apply, function=function), blocks)
 
@@ -157,7 +163,11 @@ class Matrix(Frozen, eq=False):
         """``gram(axis) · vectors`` without the Gram matrix, in one pass where the layout allows."""
         if axis == FEATURES and self.known.feature_gram is not None:
             return self.known.feature_gram @ vectors
-        if self._usual_cut == axis and len(self._blocks(axis, dense=False)) > 1:
+        if axis == self.short_axis and (explored := self.known.explored):
+            inside, images = Product(explored.basis, explored.image()).answers(vectors, _IN_SPAN[np.float64])
+            if inside.all():
+                return images
+        if self._divides(axis):
             if axis == SAMPLES:
                 return self.times(self.transposed_times(vectors))
             return self.transposed_times(self.times(vectors))
@@ -181,6 +191,24 @@ class Matrix(Frozen, eq=False):
         """Without its last, linear steps; and those."""
         count = self._linear_from
         return replace(self, steps=self.steps[:count]), sides(self.steps[count:], self.shape)
+
+    def _regroup(self, cache: Cache) -> None:
+        """Into panels, if all the tiles can be kept."""
+        if not cache.has_room_for(self.cells * (np.int32().itemsize + self.precision().itemsize)):
+            return
+        strips, long = len(list(self.map(_nothing))), 1 - self.short_axis
+        if len(cache.tiles) == strips:
+            cache.regroup(long, cuts(Layout(self.shape, self.cells), long, False, self.allowance.block_cells))
+
+    @property
+    def _panels(self) -> list[Tile]:
+        return self.cache.panels if self.cache and self.cache.steps == self._linear_from else []
+
+    def _divides(self, axis: int) -> bool:
+        """Whether the tiles of a usual pass do."""
+        if self._panels:
+            return axis != self.short_axis and len(self._panels) > 1
+        return axis == self._usual_cut and len(self._blocks(axis, dense=False)) > 1
 
     @property
     def _usual_cut(self) -> int:
@@ -220,6 +248,10 @@ def total(parts: Iterable[Array]) -> Array:
 def tile_gram(tile: Tile, axis: int) -> Array:
     values = tile.dense()
     return values @ values.T if axis == SAMPLES else values.T @ values
+
+
+def _nothing(tile: Tile) -> None:
+    pass
 
 
 def _times(vectors: Array, tile: Tile) -> tuple[Array | slice, Array]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -74,7 +75,7 @@ class Tile(Frozen):
             return vector if axis == 1 else vector[:, None]
         if (self.values.format == "csr") == (axis == 0):
             return np.repeat(vector, np.diff(self.values.indptr))
-        return vector[self.values.indices]
+        return vector.take(self.values.indices)
 
     def subtracted(self) -> Array | float:
         """``left · rightᵀ``, laid out like `stored`."""
@@ -120,8 +121,7 @@ class Tile(Frozen):
         return squares + (self.left * cross_terms).sum(axis=1)
 
     def transposed(self) -> "Tile":
-        """For products only: `rows` and `columns` are left as they are."""
-        return Tile(self.rows, self.columns, self.values.T, self.right, self.left)
+        return Tile(self.columns, cast(slice, self.rows), self.values.T, self.right, self.left)
 
     def times(self, vectors: Array) -> Array:
         vectors = self.like_stored(vectors)

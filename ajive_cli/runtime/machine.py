@@ -49,6 +49,12 @@ def share_one_heap() -> None:
         mallopt(_M_ARENA_MAX, 1)
 
 
+def return_freed_memory() -> None:
+    """For when small arrays give way to large ones, which do not fit in the holes that those leave in glibc's heap."""
+    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        malloc_trim(0)
+
+
 def _cgroup_limits(controller: str, *names: str) -> Iterator[list[str]]:
     """The numeric limits in the files `names` of this process's cgroup and its parents ("" is cgroup v2)."""
     groups: list[str] = []

@@ -96,7 +96,8 @@ def _from_data(
     count = min(most, found.basis.shape[1])
     lacking = ((0, 0), (0, most - count))
     vectors, values = np.pad(found.basis[:, :count], lacking), np.pad(found.spectrum[None, :count], lacking)
-    return vectors[None], values, [part.beside(own) for own in found.products if goes_on]
+    products = [part.beside(own) for own in found.products] or [part]
+    return vectors[None], values, products if goes_on else ()
 
 
 def _guess(stack: Stack, shared: Array, wanted: Wanted) -> Array:

@@ -10,8 +10,9 @@ from scipy import sparse
 from ajive_cli.linalg.blocks import Allowance
 from ajive_cli.linalg.decompose import decompose
 from ajive_cli.linalg.krylov import lanczos
-from ajive_cli.linalg.matrix import FEATURES, Matrix
+from ajive_cli.linalg.matrix import FEATURES, SAMPLES, Matrix
 from ajive_cli.linalg.source import InMemory
+from ajive_cli.linalg.tile import ShiftAndScale
 
 SPECTRA = {
     "of low rank": np.r_[[5.0] * 40, np.zeros(860)],
@@ -66,12 +67,48 @@ def test_going_on_from_a_solve_gives_the_svd_of_what_is_left(shape):
     assert np.allclose(matrix.transposed_times(mixed), values.T @ mixed, rtol=0, atol=1e-11)
 
 
-@pytest.mark.parametrize("form", [sparse.csr_array, sparse.csc_array])
-@pytest.mark.parametrize("shape", [(700, 3000), (3000, 700)])
+@pytest.mark.parametrize(("form", "shape"), [(sparse.csc_array, (700, 3000)), (sparse.csr_array, (3000, 700))])
 def test_products_have_the_same_digits_whether_or_not_the_tiles_were_kept(form, shape):
+    """Timing may decide that. It has no say in whether they become panels, as they would in the other forms."""
     rng = np.random.default_rng(2)
     values = form(sparse.random_array(shape, density=0.3, rng=rng, dtype=np.float32))
     streamed = Matrix.of(InMemory(values), allowance=Allowance(spare=10**9)).in_single_precision()
     kept, vectors = streamed.cached(for_products=True), rng.standard_normal((shape[1], 5))
     assert np.allclose(kept.times(vectors), values @ vectors, atol=1e-3) and kept.cache.tiles
     assert np.array_equal(kept.gram_times(vectors, FEATURES), streamed.gram_times(vectors, FEATURES))
+
+
+@pytest.mark.parametrize(("form", "shape"), [(sparse.csr_array, (60, 400)), (sparse.csc_array, (400, 60))])
+@pytest.mark.parametrize("spare", [10**7, 20_000])
+def test_a_file_cut_along_its_short_side_is_read_once_if_it_fits_and_gives_its_memory_back(form, shape, spare):
+    rng = np.random.default_rng(3)
+    values, allowance = sparse.random_array(shape, density=0.2, rng=rng), Allowance(block_cells=900, spare=spare)
+    rows, columns = rng.permutation(shape[0])[5:], np.sort(rng.permutation(shape[1])[7:])
+    plain = values.toarray()[rows][:, columns]
+    means, plain = plain.mean(axis=0), plain - plain.mean(axis=0)
+    matrix = Matrix.of(source := Counting(form(values)), rows, allowance).with_columns(columns)
+    matrix = matrix.then(ShiftAndScale(means, None)).cached(for_products=True)
+
+    def reads_for_products():
+        source.reads.clear()
+        for axis, own in enumerate((plain, plain.T)):
+            vectors = rng.standard_normal((len(own), 4))
+            assert np.allclose(matrix.gram_times(vectors, axis), own @ own.T @ vectors, rtol=0, atol=1e-11)
+        return len(source.reads)
+
+    fits = spare > 12 * values.nnz
+    assert (len(matrix.cache.panels) > 2, reads_for_products() == 0) == (fits, fits)
+    allowance.spare -= spare + 1
+    matrix.cache.trim()
+    assert allowance.spare == -1 and reads_for_products()
+
+
+def test_the_gram_product_of_what_a_solve_explored_takes_no_pass():
+    rng = np.random.default_rng(4)
+    values = rng.standard_normal((200, 900)) * np.arange(1, 901) ** -0.3
+    explored = lanczos(lambda vectors: values @ (values.T @ vectors), 200, lambda _: 8).explored
+    matrix = Matrix.of(source := Counting(values)).knowing(explored=explored)
+    inside = explored.basis[:, :8] @ rng.standard_normal((8, 3))
+    for vectors, reads in (inside, False), (inside + 1e-8 * rng.standard_normal(inside.shape), True):
+        assert np.allclose(matrix.gram_times(vectors, SAMPLES), values @ (values.T @ vectors), rtol=0, atol=1e-10)
+        assert bool(source.reads) == reads

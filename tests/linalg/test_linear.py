@@ -26,6 +26,7 @@ def test_products_through_any_steps_are_those_of_the_matrix_written_out(form, se
         ][kind]
         over_samples, over_features = rng.standard_normal((n, 3)), rng.standard_normal((d, 5))
         for found, expected in (
+            (matrix.row_squares(), (plain**2).sum(axis=1)),
             (matrix.times(over_features), plain @ over_features),
             (matrix.transposed_times(over_samples), plain.T @ over_samples),
             (matrix.gram_times(over_samples, SAMPLES), plain @ plain.T @ over_samples),
