@@ -108,7 +108,9 @@ def _without_each_fold(view: Prepared, part: ViewResult, folds: Array) -> list[D
         if is_direct(matrix) and matrix.short_axis == FEATURES:
             return _from_feature_gram(matrix, rank, folds)
         matrix = (
-            matrix.in_single_precision() if view.is_near_zero and suits_single(part.spectrum[:rank]) else matrix
+            matrix.in_single_precision()
+            if view.is_near_zero and suits_single(part.spectrum[:rank], min(matrix.shape))
+            else matrix
         ).cached()
         rests = (matrix.with_columns(np.flatnonzero(folds != fold)) for fold in range(count))
         return [refine(rest, start, _TOLERANCE) for rest in rests]

@@ -35,6 +35,7 @@ _FLOPS_A_VALUE, _FEW_FLOPS = 10_000, 1e10
 #: With more samples than features, all the vectors are as large as the data. Up to here they are kept anyway.
 _COMPLETE_CELLS = 4_000_000
 _THREADED_FROM = 1000
+_SINGLE_FROM = 8_000_000
 #: Vectors that one round finds only to subtract them.
 _MOST_PEELED = 400
 _BULK_RANGE = 1e5
@@ -63,6 +64,11 @@ def is_direct(matrix: Matrix) -> bool:
 
 def gives_whole_basis(matrix: Matrix) -> bool:
     return is_direct(matrix) and (matrix.short_axis == SAMPLES or matrix.shape[0] * matrix.shape[1] <= _COMPLETE_CELLS)
+
+
+def is_large_and_single(matrix: Matrix) -> bool:
+    """Such a view has its Gram matrix made in the precision that it is stored in, at twice the speed."""
+    return matrix.cells >= _SINGLE_FROM and matrix.glimpse().dtype == np.float32
 
 
 def is_worth_keeping(matrix: Matrix) -> bool:

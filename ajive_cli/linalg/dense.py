@@ -11,15 +11,18 @@ from ajive_cli.linalg.tall import combined, inner, over_stack
 EPSILON = float(np.finfo(float).eps)
 #: A Gram matrix squares the condition number. Within this ratio of s₁, its vectors are still good to 1e-9.
 GRAM_RANGE = 500.0
-#: The same in single precision, and to 1e-5.
-_SINGLE_RANGE = 100.0
 #: Rows from which Cholesky's way to an orthonormal basis is several times as fast as Householder's.
 _TALL = 2000
 
 
-def suits_single(values: Array) -> bool:
+def single_range(short_side: int) -> float:
+    """GRAM_RANGE in single precision, and to 1e-5. The rounding of a smaller Gram matrix evens out less."""
+    return min(100, 4 * short_side**0.5)
+
+
+def suits_single(values: Array, short_side: int) -> bool:
     """Whether these singular values lie close enough together, and their squares far enough from its limits."""
-    return bool(1e-10 < values[0] < 1e10 and values[0] < _SINGLE_RANGE * values[-1])
+    return bool(1e-10 < values[0] < 1e10 and values[0] < single_range(short_side) * values[-1])
 
 
 def gram_spectrum(gram: Array) -> tuple[Array, Array]:

@@ -164,7 +164,7 @@ class Matrix(Frozen, eq=False):
         if axis == FEATURES and self.known.feature_gram is not None:
             return self.known.feature_gram @ vectors
         if axis == self.short_axis and (explored := self.known.explored):
-            inside, images = Product(explored.basis, explored.image()).answers(vectors, _IN_SPAN[np.float64])
+            inside, images = Product(explored.basis, explored.image()).answers(vectors, _IN_SPAN[self.precision])
             if inside.all():
                 return images
         if self._divides(axis):
@@ -237,9 +237,9 @@ class Matrix(Frozen, eq=False):
 
 
 def total(parts: Iterable[Array]) -> Array:
-    """The sum of freshly made arrays, accumulated in the first."""
+    """The sum of freshly made arrays, accumulated in the first, as doubles."""
     rest = iter(parts)
-    first = next(rest)
+    first = next(rest).astype(float, copy=False)
     for part in rest:
         first += part
     return first

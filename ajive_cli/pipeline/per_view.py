@@ -15,6 +15,7 @@ from ajive_cli.linalg.decompose import (
     decompose,
     gives_whole_basis,
     is_direct,
+    is_large_and_single,
     is_worth_keeping,
     keeping_gram,
     nonzero,
@@ -155,8 +156,9 @@ def decomposed(
     n_features, dimension = member.n_features, space.dimension + space.lost
 
     def wanted(spectrum: Array) -> int:
-        telling = max(min(whitened.shape) // 2, needs.request.signal or 0)
-        if needs.on_trial and not (len(spectrum) >= telling and suits_single(spectrum[:telling])):
+        # An iterated view's smaller values are only estimates in any precision.
+        telling = max(min(whitened.shape) // (1 if is_direct(whitened) else 2), needs.request.signal or 0)
+        if needs.on_trial and not (len(spectrum) >= telling and suits_single(spectrum[:telling], min(whitened.shape))):
             raise _NeedsDoubles
         # Whether the view is noiseless is settled afterwards; until then the rule itself says what to converge.
         return needs.vector_count(member, _scree(member, spectrum, space, n_features, 0, needs))
@@ -172,12 +174,18 @@ def decomposed(
 
 
 def _summarise_large(member: Prepared, needs: Needs, views: int) -> Summarised:
-    """An iterated view is tried in single precision, which is nearly twice as fast. Its spectrum tells if that did."""
-    if not is_direct(member.matrix) and member.is_near_zero:
+    """Single precision is nearly twice as fast, so it is tried first. The spectrum tells whether it did."""
+    if member.is_near_zero and (not is_direct(member.matrix) or _may_do_as_stored(member)):
         with suppress(_NeedsDoubles):
             single = member.matrix.in_single_precision()
             return _weighed_first(replace(member, matrix=single), replace(needs, on_trial=True), views)
     return _weighed_first(member, needs, views)
+
+
+def _may_do_as_stored(member: Prepared) -> bool:
+    """The last singular value is at most the weakest feature's norm. The first often has a tenth of the squares."""
+    extremes = np.sqrt([member.sum_of_squares / 10, member.squares.min()])
+    return suits_single(extremes, member.n_features) and is_large_and_single(member.raw)
 
 
 def _weighed_first(member: Prepared, needs: Needs, views: int) -> Summarised:

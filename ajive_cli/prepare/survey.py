@@ -6,15 +6,16 @@ from functools import lru_cache, partial
 import numpy as np
 
 from ajive_cli.frozen import Frozen
-from ajive_cli.linalg.dense import EPSILON, suits_single
+from ajive_cli.linalg.decompose import is_large_and_single
+from ajive_cli.linalg.dense import EPSILON, single_range, suits_single, unit_columns
 from ajive_cli.linalg.matrix import FEATURES, SAMPLES, Matrix, tile_gram
 from ajive_cli.linalg.source import Array
 from ajive_cli.linalg.tile import Tile
 from ajive_cli.prepare.cells import refuse_infinities
 from ajive_cli.prepare.recipe import Standardise
 
-#: From so many cells, a view that is stored in single precision has its Gram matrix made in it, at twice the speed.
-_SINGLE_FROM = 8_000_000
+#: They find the largest eigenvalue roughly, which is enough to choose a precision.
+_POWER_STEPS = 8
 #: A sum of squares about 0 may be so many times the one about the mean, which then keeps twelve digits.
 _MOST_CANCELLED = 2000
 
@@ -79,7 +80,7 @@ class Survey(Frozen):
 def survey(matrix: Matrix, gram_of: tuple[bool, bool] | None = None) -> Survey:
     """Look at every cell once. `gram_of` is (centre, scale), and asks for the Gram matrix of that view."""
     n, d = matrix.shape
-    single = gram_of is not None and matrix.cells >= _SINGLE_FROM and matrix.glimpse().dtype == np.float32
+    single = gram_of is not None and is_large_and_single(matrix)
     measure = partial(_measure, sketch_weights(n), gram_of, np.float32 if single else np.float64)
     if single and not matrix.steps:
         matrix = matrix.in_single_precision()
@@ -103,9 +104,21 @@ def survey(matrix: Matrix, gram_of: tuple[bool, bool] | None = None) -> Survey:
     return Survey(moments, gaps, sums, lowest, highest, gram, slice(0, n), slice(0, d), single)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _survives_single_precision(gram: Array) -> bool:
-    """Centring takes the last eigenvalue."""
-    return bool(np.isfinite(gram).all() and suits_single(np.sqrt(np.abs(np.linalg.eigvalsh(gram)[:0:-1]))))
+    """Cholesky's method tells whether all eigenvalues pass a floor, in an eighth of the time that they take."""
+    image = gram[np.argmax(gram.diagonal())]
+    for _ in range(_POWER_STEPS):
+        image = gram @ unit_columns(image[:, None])[:, 0]
+    top = np.linalg.norm(image)
+    if not suits_single(np.sqrt([top]), len(gram)):
+        return False
+    try:
+        # The constant vector, which centring leaves with no variance, is given some.
+        np.linalg.cholesky(gram + top / len(gram) - top / single_range(len(gram)) ** 2 * np.eye(len(gram)))
+    except np.linalg.LinAlgError:
+        return False
+    return True
 
 
 @lru_cache(maxsize=2)

@@ -130,7 +130,9 @@ class Stack(Frozen):
         """A_kA_kᵀ · vectors, for each view."""
         own = self.pulled_back(vectors)
         if self.matrix is not None:
-            return self.from_own(self.matrix.gram_times(own.reshape(self.n_samples, -1), SAMPLES)[None])
+            # Without their nuisance part, which the view has none of, they may lie in what stage 1 explored.
+            own = self.space.project(own.reshape(self.n_samples, -1))
+            return self.from_own(self.matrix.gram_times(own, SAMPLES)[None])
         squares = self.spectrum[:, : self.basis.shape[2], None] ** 2
         return self.from_own(self.basis @ (squares * (self.basis.mT @ own)))
 

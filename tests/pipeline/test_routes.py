@@ -175,8 +175,9 @@ def test_the_iterative_route_ends_where_only_rounding_is_left(form, strongest, n
 
 
 @pytest.mark.parametrize(("offset", "strength"), [(0, 2), (1e4, 2), (0, 3000)])
-def test_a_large_float32_file_agrees_with_a_direct_svd(offset, strength):
-    views = [(view + offset).astype("f4") for view in model(5, 100, (82_000, 300), strength=strength)[0]]
+@pytest.mark.parametrize(("n", "widths"), [(100, (82_000, 300)), (41_000, (200, 30))])
+def test_a_large_float32_file_agrees_with_a_direct_svd(offset, strength, n, widths):
+    views = [(view + offset).astype("f4") for view in model(5, n, widths, strength=strength)[0]]
     with h5py.File("large.h5", "w", userblock_size=512) as file:
         file["X"] = views[0].astype(">f4" if offset else "<f4")
     result = ajive_cli.fit(["large.h5", views[1]], r=2, individual_ranks=(2, 3), weights="none", transform="none")
@@ -184,6 +185,18 @@ def test_a_large_float32_file_agrees_with_a_direct_svd(offset, strength):
     assert distance_from_direct(result, exact) < 1e-5
     loadings = (exact[0] - exact[0].mean(axis=0)).T @ result.scores_of("large")
     assert np.abs(result.views["large"].loadings - loadings).max() < 1e-5 * np.abs(loadings).max()
+
+
+@pytest.mark.parametrize("shape", [(40, 205_000), (205_000, 40)])
+@pytest.mark.parametrize("strongest", [22, 90])
+def test_a_weak_component_keeps_its_digits_beside_a_strong_one_in_float32(shape, strongest):
+    rng = np.random.default_rng(0)
+    scores, loadings = (frame(rng, side, 2, np.ones((side, 1))) for side in shape)
+    view = (scores * [strongest, 1] @ loadings.T * max(shape) ** 0.5 + rng.standard_normal(shape)).astype("f4")
+    views = [view, scores @ rng.standard_normal((2, 9))]
+    found = ajive_cli.fit(views, signal_ranks=2, r=2, weights="none", transform="none").views["view1"].signal_basis
+    exact = np.linalg.svd(view - view.mean(axis=0, dtype=float), full_matrices=False)[0][:, :2]
+    assert distance(found, exact) < 1e-5
 
 
 @pytest.mark.parametrize("form", [sparse.csr_array, sparse.csc_array])
