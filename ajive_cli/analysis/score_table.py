@@ -1,7 +1,6 @@
 """The scores that `project` wrote, in a result's place."""
 
 import os
-import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -16,9 +15,10 @@ from ajive_cli.readers import read_views
 from ajive_cli.readers.labels import feature_names, row_labels
 from ajive_cli.readers.sources import ALL
 from ajive_cli.runtime.machine import usable_memory
+from ajive_cli.runtime.patterns import regex
 from ajive_cli.samples.annotations import Roster
 
-_COMPONENT = re.compile(r"joint\d+|partial\d+|.+:individual\d+")
+_COMPONENT = regex(r"joint\d+|partial\d+|.+:individual\d+")
 
 
 def is_table(source: Any) -> bool:

@@ -1,6 +1,5 @@
 """Which of a view's features are in which set."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -8,15 +7,16 @@ import numpy as np
 from scipy import sparse
 
 from ajive_cli.frozen import Frozen
+from ajive_cli.runtime.patterns import regex
 
 #: A set is tested if so many of the view's features are in it, and so many are not.
 LEAST_MEMBERS = 5
 #: A view is passed over if fewer of its features, and of the sets' members, are found in the other.
 _LEAST_SHARE = 0.02
 _AS_R_SPELLS = str.maketrans("-_ ", "...")
-_PARTS = re.compile(r"[|;]| \(|\)| /// ")
+_PARTS = regex(r"[|;]| \(|\)| /// ")
 #: Ensembl's and RefSeq's versions, and the numbers that tell repeats of a name apart.
-_SUFFIX = re.compile(r"^((?:ENS|[NX][MRP]_)\w+)\.\d+$|^(.+)_\d+$")
+_SUFFIX = regex(r"^((?:ENS|[NX][MRP]_)\w+)\.\d+$|^(.+)_\d+$")
 
 
 class Membership(Frozen):

@@ -8,6 +8,7 @@ from functools import cache
 
 from ajive_cli.options.choices import TRANSFORMS
 from ajive_cli.options.groups import GROUPS, Declaration
+from ajive_cli.runtime.patterns import regex
 from ajive_cli.simulation.settings import FileOptions, Model, SweepOptions
 
 IN_A_SHELL = ContextVar("in_a_shell", default=False)
@@ -16,11 +17,11 @@ IN_A_SHELL = ContextVar("in_a_shell", default=False)
 _SWITCHES = ("force", "report", "tables", "individual", "embedding")
 _OTHERS = ("out", "color_by", "figures", "figure_format", "gene_sets", "into", "target", "accuracy", "vectors")
 #: A command for a shell stays as it is, and so does a label in quotes.
-_WORDS = re.compile(
+_WORDS = regex(
     r"`ajive [^`]*`|ajive summarize .*|(?<![\w-])'[^'\n]*'(?!\w)"
     r"|(?<![\w./-])(--[a-z][a-z-]*[a-z]|--r|-o)(?![\w-])( '[^'\n]*'| [^\s']+)?"
 )
-_NEIGHBOURS = re.compile(r"(\w+)=\{([^{}]*)\} \1=\{|(\w+)=\[([^][]*)\] \3=\[")
+_NEIGHBOURS = regex(r"(\w+)=\{([^{}]*)\} \1=\{|(\w+)=\[([^][]*)\] \3=\[")
 
 
 @cache

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from ajive_cli.cli import terminal
+from ajive_cli.cli.running import quick_exit
 from ajive_cli.version import __version__
 
 #: Each is a function in the module of its name.
@@ -67,7 +68,5 @@ def main() -> None:
     terminal.open_streams()
     # Declaring the other commands would only delay the one that is named.
     named = [name for name in sys.argv[1:2] if name in COMMANDS]
-    try:
+    with quick_exit():
         application(named or COMMANDS)(prog_name="ajive")
-    finally:
-        gc.freeze()  # Nor need they be looked through on the way out.

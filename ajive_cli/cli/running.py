@@ -1,5 +1,6 @@
 """The one place where failures become messages and exit codes."""
 
+import atexit
 import os
 import signal
 import sys
@@ -34,6 +35,25 @@ def guarded(debug: bool, quiet: bool) -> Iterator[None]:
         if debug:
             raise
         _fail(failure)
+
+
+@contextmanager
+def quick_exit() -> Iterator[None]:
+    """Once the libraries' exit handlers have run, leave without taking every object apart."""
+    status = None
+
+    @atexit.register  # The first to be registered runs last.
+    def leave() -> None:
+        if isinstance(status, int):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)
+
+    try:
+        yield
+    except SystemExit as leaving:
+        status = leaving.code
+        raise
 
 
 def cap_library_threads(threads: str | None) -> None:

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from ajive_cli.errors import UsageError
 from ajive_cli.runtime import progress
+from ajive_cli.runtime.patterns import regex
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 MOST_ROWS = 20
 _NOT_CSV = (".tsv", ".xlsx", ".xls", ".gz", ".bz2", ".xz", ".zst", ".json", ".parquet")
 _UNBOUNDED = 10_000
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = regex(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _display = ExitStack()
 
 

@@ -6,7 +6,9 @@ again. So that this can be undone, a label that looks escaped already gets one m
 
 import re
 
-_FORMULA = re.compile(
+from ajive_cli.runtime.patterns import regex
+
+_FORMULA = regex(
     r"""
     '*\s*(?:
         [=@]

@@ -13,12 +13,13 @@ import orjson
 
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.formulas import escaped
+from ajive_cli.runtime.patterns import regex
 from ajive_cli.storage.marks import Mark, text_mark
 
 _CELLS_AT_ONCE = 20_000
-_NEEDS_QUOTES = re.compile(r'[,"\r\n]|^[ \t#]|[ \t]$')
+_NEEDS_QUOTES = regex(r'[,"\r\n]|^[ \t#]|[ \t]$')
 _MAYBE_NEEDS_QUOTES = b',"# \t\r\n'
-_MAYBE_FORMULA = re.compile(rb"\n[^\w(]")
+_MAYBE_FORMULA = regex(rb"\n[^\w(]")
 _LONGEST_NAME = 200
 
 #: Columns by name: arrays of numbers, sequences of text, or one text for every row.

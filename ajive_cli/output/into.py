@@ -1,6 +1,5 @@
 """A result added to the user's own AnnData or MuData, in memory or in a copy of its file. Nothing else changes."""
 
-import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -18,6 +17,7 @@ from ajive_cli.readers import Spec, read_annotations
 from ajive_cli.readers.formats import h5ad, h5mu
 from ajive_cli.readers.labels import distinct, may_hold_ids
 from ajive_cli.readers.store import Store, encoding_of, is_array, open_store
+from ajive_cli.runtime.patterns import regex
 from ajive_cli.samples.annotations import Roster, matched_rows
 from ajive_cli.storage.marks import hdf5_mark
 from ajive_cli.version import __version__
@@ -26,7 +26,7 @@ from ajive_cli.version import __version__
 _MARK_ATTRIBUTE = "ajive-added"
 MARK = hdf5_mark(lambda file: _MARK_ATTRIBUTE in file.attrs)
 #: The keys that an earlier result may have left, and that a later one need not have.
-_EARLIER = re.compile(r"(X_)?ajive_(individual|own_joint|partial)(_.+)?")
+_EARLIER = regex(r"(X_)?ajive_(individual|own_joint|partial)(_.+)?")
 
 #: By slot, the elements to set.
 Elements = dict[str, dict[str, Any]]

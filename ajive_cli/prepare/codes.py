@@ -1,6 +1,5 @@
 """Numbers such as −999 that stand for "not measured", and would be fitted as values."""
 
-import re
 from functools import partial
 
 import numpy as np
@@ -10,9 +9,10 @@ from ajive_cli.linalg.matrix import Matrix
 from ajive_cli.linalg.tile import Tile
 from ajive_cli.model.view import View
 from ajive_cli.readers.spec import option_for
+from ajive_cli.runtime.patterns import regex
 
 #: What people and programs use, as ``%.7g`` prints it: nines, a round negative number, or the limit of a type.
-_CODE = re.compile(
+_CODE = regex(
     r"-9+(\.9+)?|9{2,}(\.9+)?|-?(8{3,}|7{3,}|6{3,})|-100+|-1e\+\d\d|-?(3276[78]|65535|2\.147484e\+09)"
     r"|-?(1e\+(20|3\d)|9\.96921e\+36|3\.402823e\+38|1\.797693e\+308)"
 )

@@ -13,6 +13,7 @@ from ajive_cli.model.record import Kind
 from ajive_cli.model.view import Input, View
 from ajive_cli.prepare.margins import Margins, least_positive, margins, once_for_each_matrix, over
 from ajive_cli.prepare.survey import Survey
+from ajive_cli.runtime.patterns import regex
 
 TRANSFORM_FOR = {Kind.COUNTS: "counts", Kind.PEAKS: "tfidf", Kind.INTENSITIES: "log", Kind.NORMALISED_COUNTS: "log1p"}
 
@@ -31,8 +32,8 @@ _LEAST_FEATURES, _NARROW = 5, 50
 #: Units plainly differ if the larger standard deviations are this many times the smaller.
 _OTHER_UNITS = 50
 _MOST_NAMED = 8
-_PEAKS = re.compile(r"(?<![a-z])(sc|sn)?(atac|peaks)", re.IGNORECASE)
-_REGION = re.compile(r"[\w.]+[-:_]\d+[-_]\d{3,}")
+_PEAKS = regex(r"(?<![a-z])(sc|sn)?(atac|peaks)", re.IGNORECASE)
+_REGION = regex(r"[\w.]+[-:_]\d+[-_]\d{3,}")
 
 
 def refuse_unclear(views: Sequence[Input]) -> None:

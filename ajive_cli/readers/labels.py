@@ -9,6 +9,7 @@ from ajive_cli.errors import DataError, few
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.orientation import Axis
 from ajive_cli.model.view import Input, View
+from ajive_cli.runtime.patterns import regex
 
 InputT = TypeVar("InputT", bound=Input)
 
@@ -23,11 +24,11 @@ _FEATURE_WORDS = (
     "|genefamily|pathway|clade|taxonomy|species|genus|chromosomearm|precursor|hybridizationref"
 )
 _SUFFIX = "(ids?|names?|symbols?|barcode|code|number|no|identifier|accession)?"
-_SAMPLE_HEADING = re.compile(f"({_SAMPLE_WORDS})s?{_SUFFIX}")
-_FEATURE_HEADING = re.compile(f"({_FEATURE_WORDS})s?{_SUFFIX}")
-_PLAIN_HEADING = re.compile("|ids?|names?|index|labels?|rows?|rownames?|rowid|unnamed0|identifier|accession")
+_SAMPLE_HEADING = regex(f"({_SAMPLE_WORDS})s?{_SUFFIX}")
+_FEATURE_HEADING = regex(f"({_FEATURE_WORDS})s?{_SUFFIX}")
+_PLAIN_HEADING = regex("|ids?|names?|index|labels?|rows?|rownames?|rowid|unnamed0|identifier|accession")
 #: What describes a sample in most studies, with the words that may stand beside it.
-_COVARIATE_HEADING = re.compile(
+_COVARIATE_HEADING = regex(
     r"^(?:(?:sample|patient|subject|class|disease|clinical|treatment|seq(?:uencing)?|tumou?r)[ ._-]?)?"
     r"(?:age|sex|gender|bmi|batch|plate|label|class|group|phenotype|pheno|condition|treatment|diagnosis|disease"
     r"|status|outcome|cohort|visit|time[ ._-]?point|replicate|race|ethnicity|smoker|smoking|stage|grade|purity"
@@ -36,7 +37,7 @@ _COVARIATE_HEADING = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 #: None of those is longer, or has a digit.
-_MAY_BE_COVARIATE = re.compile(r"^[^\d\n]{3,40}$", re.MULTILINE)
+_MAY_BE_COVARIATE = regex(r"^[^\d\n]{3,40}$", re.MULTILINE)
 
 
 def covariates_among(headings: Sequence[str]) -> set[str]:

@@ -10,9 +10,10 @@ from ajive_cli.frozen import Frozen
 from ajive_cli.model.hints import NO_HINTS, Hints
 from ajive_cli.options.groups import flag_of
 from ajive_cli.options.parsers import EVERY_VIEW
+from ajive_cli.runtime.patterns import regex
 
 STDIN = "-"
-_EXTENSIONS = re.compile(r"(\.[A-Za-z][A-Za-z0-9]{0,4})?(\.(gz|bz2|xz|zst))?$")
+_EXTENSIONS = regex(r"(\.[A-Za-z][A-Za-z0-9]{0,4})?(\.(gz|bz2|xz|zst))?$")
 _MOST_CHOICES = 30
 
 

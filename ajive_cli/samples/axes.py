@@ -1,6 +1,5 @@
 """What a table's labels say about its axes, alone and beside another table's."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,6 +7,7 @@ from functools import cached_property
 from ajive_cli.model.orientation import Axis, OrientedBy
 from ajive_cli.model.view import Input, View
 from ajive_cli.readers.labels import numbered_from, row_labels
+from ajive_cli.runtime.patterns import regex
 from ajive_cli.samples.ids import loosened, own_ids, prefix_pattern
 from ajive_cli.samples.levels import axis_of_features
 
@@ -15,7 +15,7 @@ AXES: tuple[Axis, Axis] = ("rows", "columns")
 OTHER: dict[Axis, Axis] = {"rows": "columns", "columns": "rows"}
 
 #: R's names for columns that have none.
-_PLACEHOLDER = re.compile(r"(V|X|\.\.\.)1")
+_PLACEHOLDER = regex(r"(V|X|\.\.\.)1")
 #: An axis longer than this is not searched for a prefix that would match; no table has so many samples.
 _MOST_PREFIXED = 20_000
 

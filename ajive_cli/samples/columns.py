@@ -10,19 +10,20 @@ import numpy as np
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.covariates import Covariate
 from ajive_cli.readers.obs import Categories, Numbers
+from ajive_cli.runtime.patterns import regex
 from ajive_cli.samples.ids import folded
 
 #: Whole numbers with no more values than this are taken for codes of groups.
 _MOST_CODES = 6
-_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
+_NUMBER = regex(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 #: Clinical tables from TCGA write their gaps as [Not Available] and the like.
-_BRACKETED_GAP = re.compile(r"\[(Not [A-Z]\w+|Unknown|Discrepancy)\]")
+_BRACKETED_GAP = regex(r"\[(Not [A-Z]\w+|Unknown|Discrepancy)\]")
 #: Under the first headings whole numbers are labels, and under the second they are amounts however they repeat.
-_LABELS = re.compile(
+_LABELS = regex(
     r"(?<![a-z])(batch|plate|run|lane|pool|chip|slide|site|cent(er|re)|cage|litter|family|block|pair|group|cluster"
     r"|subject|patient|participant|donor|individual|animal|mouse|id)(?![a-z])(?!.*(order|age|size|weight|time))"
 )
-_AMOUNTS = re.compile(r"(?<![a-z])(age|dose|time|(hour|day|week|month|year)s?|score|count|number_of|n)(?![a-z])")
+_AMOUNTS = regex(r"(?<![a-z])(age|dose|time|(hour|day|week|month|year)s?|score|count|number_of|n)(?![a-z])")
 _LEAST_REPEATS, _GLANCE = 3, 20
 _DECLARED = {":groups": False, ":linear": True}
 

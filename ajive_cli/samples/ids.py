@@ -11,14 +11,15 @@ from ajive_cli.errors import UsageError
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.view import Input
 from ajive_cli.readers.labels import numbered_from
+from ajive_cli.runtime.patterns import regex
 
 #: What R's ``make.names`` turns into a dot, and the start before which it puts an X.
-_PUNCTUATION = re.compile(r"[^\w.\0]")
+_PUNCTUATION = regex(r"[^\w.\0]")
 _ASCII_DOTS = _PUNCTUATION.sub(".", "".join(map(chr, range(128))))
-_R_PREFIX = re.compile(r"\0x(?=[\d_.])")
+_R_PREFIX = regex(r"\0x(?=[\d_.])")
 #: An id that R cannot have written: it has punctuation, lacks the X, or has a small x in its place.
-_NOT_FROM_R = re.compile(r"[^\w.]|^x?[\d_]|^x\.")
-_FIELD = re.compile(r"[^\W_]+")
+_NOT_FROM_R = regex(r"[^\w.]|^x?[\d_]|^x\.")
+_FIELD = regex(r"[^\W_]+")
 _MOST_FIELDS = 8
 
 

@@ -3,16 +3,18 @@
 import re
 from collections.abc import Sequence
 
-_SAMPLE_ID = re.compile(
+from ajive_cli.runtime.patterns import regex
+
+_SAMPLE_ID = regex(
     r"(TCGA|TARGET|GTEX|C3[LN])[-._]|(GSM|[SED]RR|ACH[-.]|MB[-.]|HG|NA|SAM[NED]A?)\d{4}|[ACGT]{16}([-._]\d|$)"
     r"|X?\d{10,12}_R\d\dC\d\d|(?i:(sample|patient|subject|donor|participant|mouse).?\d|.*\.(bam|cel|mzml|mzxml|raw)$)"
 )
-_FEATURE_ID = re.compile(
+_FEATURE_ID = regex(
     r"ENS[A-Z]*[GTP]\d{6}|cg\d{8}|(hsa|mmu)[-.]|ILMN_\d|X?\d+(_[a-z])?_at$|A_\d\d_P\d|[NX][MRP]_\d{6}|rs\d{3}"
     r"|chr\w{1,2}[-:_]\d{3}|[dkpcofgs]__|HMDB\d|OID\d{5}|(sp|tr)\||M\d+T\d+|(?i:(gene|feature|otu|asv).?\d)"
 )
 #: Large families, and the genes that panels and examples seldom lack. The first group names the family.
-_GENE_SYMBOL = re.compile(
+_GENE_SYMBOL = regex(
     r"(ZNF|SLC|M?RP[LS]|KRT|COL|CD|IL|CXC[LR]|CC[LRN]|MMP|TMEM|FAM|LINC|CYP|ABC|HLA|NDUF|ATP|PSM|EIF|RAB|USP|TRIM|DDX"
     r"|GPR|KCN|CDKN?|CDH|MAP\dK|MAPK|AKT|ERBB|FGFR?|IGF|TGFB|WNT|SOX|FOX|HOX|GATA|STAT|SMAD|NOTCH|BCL|CASP|BRCA|PIK|TNF"
     r"|ITG|SERPIN|ADAMT?S?|ALDH|HSP|UBE|ANXA|JAK|IDH|ESR|RB|NF|MDM|TP|ARID|KMT|DNMT)[-.]?[A-Z]{0,3}\d+[A-Z]{0,2}\d*"
@@ -21,8 +23,8 @@ _GENE_SYMBOL = re.compile(
     re.IGNORECASE,
 )
 #: Names that are more often those of samples than of features, and the reverse. They only break a tie.
-_USUAL_SAMPLE = re.compile(r"(s|pt|pat|subj|cell|case|ctrl|control|wt|ko|tumou?r|normal)[-._ ]?\d", re.IGNORECASE)
-_USUAL_FEATURE = re.compile(r"(g|f|feat|var|prot|protein|met|metabolite|lipid|probe|peak|snp)[-._ ]?\d", re.IGNORECASE)
+_USUAL_SAMPLE = regex(r"(s|pt|pat|subj|cell|case|ctrl|control|wt|ko|tumou?r|normal)[-._ ]?\d", re.IGNORECASE)
+_USUAL_FEATURE = regex(r"(g|f|feat|var|prot|protein|met|metabolite|lipid|probe|peak|snp)[-._ ]?\d", re.IGNORECASE)
 _SEEN, _LEAST_FAMILIES, _LEAST_SYMBOLS = 120, 4, 0.05
 
 

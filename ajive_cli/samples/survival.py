@@ -9,22 +9,21 @@ from ajive_cli.errors import DataError, few
 from ajive_cli.frozen import Frozen
 from ajive_cli.linalg.source import Array
 from ajive_cli.model.covariates import Covariate
+from ajive_cli.runtime.patterns import regex
 from ajive_cli.samples.annotations import Annotations
 from ajive_cli.samples.columns import covariate
 
-_HAPPENED = re.compile(r"1(\.0+)?(:.*)?|t(rue)?|y(es)?|dead|deceased|died|death|event|progress.*|relaps.*|recurr.*")
-_CENSORED = re.compile(r"0(\.0+)?(:.*)?|f(alse)?|no?|alive|living|censored|(disease|progression).?free")
-_UNKNOWN = re.compile("not reported|unknown")
+_HAPPENED = regex(r"1(\.0+)?(:.*)?|t(rue)?|y(es)?|dead|deceased|died|death|event|progress.*|relaps.*|recurr.*")
+_CENSORED = regex(r"0(\.0+)?(:.*)?|f(alse)?|no?|alive|living|censored|(disease|progression).?free")
+_UNKNOWN = regex("not reported|unknown")
 _ENDPOINTS = "os|dfs|dfi|pfs|pfi|dss|rfs|efs|dmfs|mfs"
-_TIME = re.compile(
+_TIME = regex(
     rf"({_ENDPOINTS})(_?(time|days|months|years|t))?|.*surv.*|.*follow_?up.*|fu_?(time|days|months)|tt[dtpr]"
     r"|(time|days|months|years)_?to_?(death|last|event|relapse|progress|recurr|new_tumor|metasta|treat).*"
 )
-_EVENT = re.compile(
-    rf"({_ENDPOINTS})(_?(status|event|e))?|.*(vital|surv.*)_?status|event|died|dead|death|cens.*|fustat"
-)
+_EVENT = regex(rf"({_ENDPOINTS})(_?(status|event|e))?|.*(vital|surv.*)_?status|event|died|dead|death|cens.*|fustat")
 #: These mean survival only beside each other.
-_PLAIN_TIME, _PLAIN_EVENT = re.compile("time|days|months"), re.compile("status")
+_PLAIN_TIME, _PLAIN_EVENT = regex("time|days|months"), regex("status")
 
 
 class Survival(Frozen):

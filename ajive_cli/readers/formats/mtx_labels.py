@@ -10,9 +10,10 @@ from ajive_cli.frozen import Frozen
 from ajive_cli.model.orientation import Axis
 from ajive_cli.readers.file import decompressed
 from ajive_cli.readers.views import Labels
+from ajive_cli.runtime.patterns import regex
 
 _COMPRESSED = r"(?:\.(?:gz|bz2|xz|zst))?"
-MATRIX = re.compile(rf"(.*?)(matrix)?\.mtx{_COMPRESSED}")
+MATRIX = regex(rf"(.*?)(matrix)?\.mtx{_COMPRESSED}")
 _CELLS = ("barcodes", "cells", "cell_metadata", "samples")
 _FEATURES = ("features", r"genes\.names", "genes", "all_genes", "peaks")
 

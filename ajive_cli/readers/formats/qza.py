@@ -11,9 +11,10 @@ from ajive_cli.readers.file import File, reading
 from ajive_cli.readers.formats import biom
 from ajive_cli.readers.limits import check_memory
 from ajive_cli.readers.store import Store
+from ajive_cli.runtime.patterns import regex
 
-_FIRST_MEMBER = re.compile(rb"PK\x03\x04.{26}[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/", re.DOTALL)
-_TABLE = re.compile(r"[^/]+/data/feature-table\.biom")
+_FIRST_MEMBER = regex(rb"PK\x03\x04.{26}[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/", re.DOTALL)
+_TABLE = regex(r"[^/]+/data/feature-table\.biom")
 #: The table is compressed inside its HDF5 file too.
 _HELD_PER_BYTE = 5
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ajive_cli.frozen import Frozen
+from ajive_cli.runtime.patterns import regex
 
 #: Spellings of a missing value that are nobody's name for a category.
 NO_TEXT = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "#n/a", "#na", "<na>", "[not available]"})
@@ -12,7 +13,7 @@ NO_NUMBER = NO_TEXT | {"none", "missing", "-nan", ".", "-", "--", "–", "—", 
 
 _SPACERS = "' ’\u00a0\u202f\u2009"
 #: Anything that was meant as a number, even one that cannot be read: ``<0.1``, ``12%``, ``1.234,5``, ``Inf``.
-_NUMBER = re.compile(
+_NUMBER = regex(
     rf"[<>≤≥~$€£(]?\s*[-+−]?(?:(?:\d+(?:[.,{_SPACERS}]\d{{3}})*(?:[.,]\d*)?|[.,]\d+)(?:e[-+−]?\d+)?|inf(?:inity)?|∞)"
     r"\s*[%)]?",
     re.IGNORECASE,

@@ -11,14 +11,15 @@ from ajive_cli.errors import DataError
 from ajive_cli.frozen import Frozen
 from ajive_cli.readers.file import Line
 from ajive_cli.readers.tables.cells import is_number, is_word
+from ajive_cli.runtime.patterns import regex
 
 #: The delimiter of aligned text: any run of spaces and tabs.
 BLANKS = "  "
 #: The head ends after so many lines, or so many characters of numbers; a line counts for at most a sixth.
 _HEAD_LINES, _HEAD_CHARACTERS = 100, 18_000
-_HAS_NUMBER = re.compile(r'[\t;,| ]"?-?\d')
-_CLOSED_QUOTES = re.compile(r'(?:^|(?<=[\t;,| ]))"(?:[^"]|"")*+"')
-_OPEN_QUOTE = re.compile(r'(?:^|[\t;,|] ?)"')
+_HAS_NUMBER = regex(r'[\t;,| ]"?-?\d')
+_CLOSED_QUOTES = regex(r'(?:^|(?<=[\t;,| ]))"(?:[^"]|"")*+"')
+_OPEN_QUOTE = regex(r'(?:^|[\t;,|] ?)"')
 _MOST_LINES_IN_CELL = 200
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from ajive_cli.readers.labels import axis_named_by, bare, covariates_among, heads_labels, numbered_from
 from ajive_cli.readers.tables.cells import is_integer, is_number, is_text, is_word
+from ajive_cli.runtime.patterns import regex
 
 #: Features of a spectrum are named by a decimal number.
-_SPECTRAL_AXIS = re.compile("(row)?mz|ppm|wavelength(nm)?|wavenumber|chemicalshift")
+_SPECTRAL_AXIS = regex("(row)?mz|ppm|wavelength(nm)?|wavenumber|chemicalshift")
 
 
 @dataclass(slots=True)

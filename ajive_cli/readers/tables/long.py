@@ -23,10 +23,11 @@ from ajive_cli.readers.tables.grid import Grid, Row
 from ajive_cli.readers.tables.header import annotation_header, with_corner
 from ajive_cli.readers.tables.recognition import Known, is_flagged, place_of
 from ajive_cli.readers.views import make_view
+from ajive_cli.runtime.patterns import regex
 
 #: A table with more columns of numbers is taken for a wide one.
 _MOST_NUMERIC_COLUMNS = 12
-_VALUE_HEADING = re.compile("value|count|abundance|intensity|expr|area|quantity|conc|level|tpm|freq", re.IGNORECASE)
+_VALUE_HEADING = regex("value|count|abundance|intensity|expr|area|quantity|conc|level|tpm|freq", re.IGNORECASE)
 _CHECK_ROWS = 2**17
 
 

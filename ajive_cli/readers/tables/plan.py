@@ -14,17 +14,18 @@ from ajive_cli.readers.tables.grid import Grid, Row
 from ajive_cli.readers.tables.header import holds_numbers, left_edge, matrix_header, with_corner
 from ajive_cli.readers.tables.label_column import Column, label_column
 from ajive_cli.readers.tables.recognition import Known
+from ajive_cli.runtime.patterns import regex
 
 #: Numbers that describe a feature, as featureCounts, cBioPortal, RSEM and DESeq2 head them.
-_GENE_FACTS = re.compile(
+_GENE_FACTS = regex(
     r"entrez(gene)?(id)?|(gene|transcript|effective|exon|sequence)?length|locusid|gweight"
     r"|basemean|log2foldchange|logfc|lfcse|pvalue|padj|adjpval|fdr"
 )
-_COORDINATES = re.compile(
+_COORDINATES = regex(
     r"chr|chrom|chromosome(name)?|seqnames?|(chrom|gene)?(start|end|stop)(position|pos)?|strand|width|pos"
     r"|position|mapinfo|genomiccoordinate|gc(content)?|(row)?(mz|rt|retentiontime)"
 )
-_TOTAL = re.compile(r"(grand|row|column)?(totals?|sum|mean|average|median|sd|stdev)")
+_TOTAL = regex(r"(grand|row|column)?(totals?|sum|mean|average|median|sd|stdev)")
 _NOTATION_COLUMNS = 2000
 
 

@@ -9,11 +9,12 @@ from ajive_cli.readers.tables.cells import is_integer, is_number
 from ajive_cli.readers.tables.grid import Grid, Row
 from ajive_cli.readers.tables.label_column import Column
 from ajive_cli.readers.tables.layouts import LAYOUTS, Layout
+from ajive_cli.runtime.patterns import regex
 
 #: Marks are sought in so many of the first rows, and among so many of a row's first and last cells.
 _ROWS, _FIRST_CELLS, _LAST_CELLS = 12, 80, 40
 #: A sample that is named by its raw file.
-_RAW_FILE = re.compile(r"(?:.*[\\/])?(.+?)(?:\.(?:raw|d|mzml|mzxml|mzdata|wiff2?|dia|cdf|abf))+", re.IGNORECASE)
+_RAW_FILE = regex(r"(?:.*[\\/])?(.+?)(?:\.(?:raw|d|mzml|mzxml|mzdata|wiff2?|dia|cdf|abf))+", re.IGNORECASE)
 
 
 @cache

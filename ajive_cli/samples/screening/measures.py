@@ -11,15 +11,16 @@ from ajive_cli.linalg.source import Array
 from ajive_cli.model.view import View
 from ajive_cli.readers.labels import literally
 from ajive_cli.readers.spec import option_for
+from ajive_cli.runtime.patterns import regex
 from ajive_cli.samples.levels import evenly
 from ajive_cli.samples.screening.values import SEVERE, measures, outside
 
-_MEASURE = re.compile(
+_MEASURE = regex(
     r"(?<![a-z])(counts?|reads|[fr]pkm|[tc]pm|area|height|intensity|abundance|quantity|signal|ratio|beta|rt|mz"
     r"|[pq].?val(ue)?s?|detection|call|stderr|stdev|nbeads|num|frac|peptides|psms?|lod|flag|coverage)(?![a-z])",
     re.IGNORECASE,
 )
-_SEPARATOR = re.compile(r"[ ._:-]")
+_SEPARATOR = regex(r"[ ._:-]")
 _LEAST_SAMPLES, _MOST_COLUMNS, _CELLS = 3, 20_000, 200
 
 #: A measure's headings, with ``\0`` in the sample's place, and the columns that have it.

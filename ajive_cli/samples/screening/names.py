@@ -9,6 +9,7 @@ import numpy as np
 
 from ajive_cli.frozen import Frozen
 from ajive_cli.linalg.source import Array
+from ajive_cli.runtime.patterns import regex
 from ajive_cli.samples.looks import spread
 
 #: Odd names are at most so many, and at most this share unless they stand together at the table's edges.
@@ -16,9 +17,9 @@ _MOST_ODD, _MOST_ODD_SHARE = 40, 0.4
 _MOST_TELLING = 8
 #: The fewest labels that make a series, and that make the want of words a rule.
 _LEAST_SERIES, _LEAST_SYMBOLS = 5, 15
-_WORD = re.compile("(?!orf)[a-z]{3}")
-_DIGIT = re.compile(r"\d")
-_LIKE_A_HEADING = re.compile(r"[A-Za-z][A-Za-z _.()%/-]{2,30}")
+_WORD = regex("(?!orf)[a-z]{3}")
+_DIGIT = regex(r"\d")
+_LIKE_A_HEADING = regex(r"[A-Za-z][A-Za-z _.()%/-]{2,30}")
 
 
 class Names(Frozen):

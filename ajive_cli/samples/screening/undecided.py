@@ -10,11 +10,12 @@ from ajive_cli.linalg.source import Array
 from ajive_cli.model.view import View
 from ajive_cli.readers.labels import feature_names, literally
 from ajive_cli.readers.spec import option_for
+from ajive_cli.runtime.patterns import regex
 
 #: Among calls of 0, 1 and 2, a word is the name of an event, such as ``Chromothripsis``.
 _LARGEST_CALL = 2
 #: The reads that no other feature took.
-_LEFTOVERS = re.compile(r"(?<![a-z])(other|unknown|unclassified|unassigned|unmapped|ambiguous)", re.IGNORECASE)
+_LEFTOVERS = regex(r"(?<![a-z])(other|unknown|unclassified|unassigned|unmapped|ambiguous)", re.IGNORECASE)
 
 
 def refuse_undecided(view: View, values: Array, suspects: Sequence[str]) -> None:
