@@ -52,5 +52,5 @@ def _largest_subsets(signals: Signals, joint: Array, seed: int) -> list[Shared]:
 
 def _clearly_shared(candidates: Candidates) -> Array:
     """Many subsets are tried unasked, so each is held to a stricter level. That also spares most their cutoffs."""
-    promising = candidates.count and candidates.p[0] < 1e-3
+    promising = candidates.count and candidates.first_p < 1e-3
     return joint_components(candidates, "auto") if promising else np.zeros(0, dtype=int)

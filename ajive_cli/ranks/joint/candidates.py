@@ -71,6 +71,11 @@ class Candidates(Frozen):
         """Against chance, for the sharing that is left when the earlier candidates are removed."""
         return sequential_p(self.signals, self.bases, self.vectors, self.taken)
 
+    @property
+    def first_p(self) -> float:
+        """Without the work for the later candidates."""
+        return float(sequential_p(self.signals, self.bases, self.vectors[:, :1], self.taken)[0])
+
     @cached_property
     def has_gaps(self) -> bool:
         """Whether the views' signals end at gaps, as the paper's model and Wedin's bound presume."""
