@@ -19,7 +19,7 @@ from ajive_cli.linalg.dense import EPSILON, gram_spectrum, orthonormal, suits_si
 from ajive_cli.linalg.krylov import SPARE, lanczos
 from ajive_cli.linalg.matrix import FEATURES, Matrix, total
 from ajive_cli.linalg.source import Array
-from ajive_cli.linalg.tile import Tile
+from ajive_cli.linalg.tile import KeepColumns, ScaleColumns, Tile
 from ajive_cli.model.result import Result, ViewResult
 from ajive_cli.model.space import SampleSpace
 from ajive_cli.model.summary import ViewSummary
@@ -107,13 +107,9 @@ def _without_each_fold(view: Prepared, part: ViewResult, folds: Array) -> list[D
     if not gram_in_survey(matrix) or held > min(matrix.allowance.spare, _MOST_BYTES_AT_ONCE):
         if is_direct(matrix) and matrix.short_axis == FEATURES:
             return _from_feature_gram(matrix, rank, folds)
-        matrix = (
-            matrix.in_single_precision()
-            if view.is_near_zero and suits_single(part.spectrum[:rank], min(matrix.shape))
-            else matrix
-        ).cached()
-        rests = (matrix.with_columns(np.flatnonzero(folds != fold)) for fold in range(count))
-        return [refine(rest, start, _TOLERANCE) for rest in rests]
+        single = view.is_near_zero and suits_single(part.spectrum[:rank], min(n, d))
+        matrix = (matrix.in_single_precision() if single else matrix).cached(for_products=True)
+        return [refine(matrix.then(ScaleColumns(1.0 * (folds != fold))), start, _TOLERANCE) for fold in range(count)]
     grams = total(matrix.map(partial(_fold_grams, folds, count), FEATURES, dense=True))
     whole = grams.sum(axis=0)
     solved = workers.current().map(lambda gram: _leading(whole - gram, start, rank, (n, d)), list(grams))
@@ -181,21 +177,19 @@ def _left_out_scores(
 def _p_values(view: Prepared, folds: Array, scores: Sequence[Array], summary: ViewSummary) -> Array:
     """t tests from the regression of each feature on all of its fold's scores."""
     count = min(own.shape[1] for own in scores)
-    bases, triangles = np.empty((summary.space.size, len(scores), count)), []
-    for fold, own in enumerate(scores):
-        bases[:, fold] = orthonormal(whitened := summary.space.whitened(own[:, :count]))
-        triangles.append(bases[:, fold].T @ whitened)
+    bases, triangles = [], []
+    for own in scores:
+        bases.append(orthonormal(whitened := summary.space.whitened(own[:, :count])))
+        triangles.append(bases[-1].T @ whitened)
     projections = np.zeros((len(folds), count))
-    for columns, part in view.matrix.map(
-        partial(_own_fold_products, folds, bases.reshape(len(bases), -1), len(scores))
-    ):
+    for columns, part in view.matrix.map(partial(_own_fold_products, folds, bases)):
         projections[columns] += part
     freedom = view.counts - (summary.space.size - summary.space.dimension) - count
     residual = np.maximum(view.squares - (projections**2).sum(axis=1), EPSILON * view.squares)
     deviation = np.sqrt(residual / max(summary.space.dimension - count, 1))
     if view.repair:
         # Filling stretched all features by the view's observed share; each one's own share sets its precision.
-        deviation *= (1 - view.repair.missing_share) * len(bases) / view.counts
+        deviation *= (1 - view.repair.missing_share) * summary.space.size / view.counts
 
     def test(fold: int) -> Array:
         own, unmix = folds == fold, np.linalg.pinv(triangles[fold])
@@ -208,6 +202,10 @@ def _p_values(view: Prepared, folds: Array, scores: Sequence[Array], summary: Vi
     return p
 
 
-def _own_fold_products(folds: Array, bases: Array, count: int, tile: Tile) -> tuple[slice, Array]:
-    products, own = tile.transposed().times(bases[tile.rows]), folds[tile.columns]
-    return tile.columns, products.reshape(len(own), count, bases.shape[1] // count)[np.arange(len(own)), own]
+def _own_fold_products(folds: Array, bases: Sequence[Array], tile: Tile) -> tuple[slice, Array]:
+    tile = replace(tile, values=tile.values.tocsc()) if tile.sparse else tile
+    own, products = folds[tile.columns], np.empty((tile.values.shape[1], bases[0].shape[1]))
+    for fold, basis in enumerate(bases):
+        part = KeepColumns(tile.columns.start + np.flatnonzero(own == fold))(tile)
+        products[own == fold] = part.transposed().times(basis[tile.rows])
+    return tile.columns, products

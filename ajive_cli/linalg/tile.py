@@ -171,6 +171,13 @@ class ScaleRows(Frozen):
         return replace(scaled, left=None if tile.left is None else tile.left * factors[:, None], right=tile.right)
 
 
+class ScaleColumns(Frozen):
+    factors: Array
+
+    def __call__(self, tile: Tile) -> Tile:
+        return ScaleRows(self.factors)(tile.transposed()).transposed()
+
+
 class KeepColumns(Frozen):
     #: Ascending.
     kept: Array

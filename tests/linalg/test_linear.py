@@ -5,7 +5,7 @@ from scipy import sparse
 from ajive_cli.linalg.blocks import Allowance
 from ajive_cli.linalg.matrix import FEATURES, SAMPLES, Matrix
 from ajive_cli.linalg.source import InMemory
-from ajive_cli.linalg.tile import ScaleRows, ShiftAndScale, Subtract
+from ajive_cli.linalg.tile import ScaleColumns, ScaleRows, ShiftAndScale, Subtract
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, sparse.csc_array])
@@ -16,11 +16,12 @@ def test_products_through_any_steps_are_those_of_the_matrix_written_out(form, se
     values = rng.standard_normal((50, d)) * (rng.random((50, d)) < 0.3)
     allowance = Allowance(block_cells=rng.choice([100, 10**6]), spare=10**6)
     matrix, plain = Matrix.of(InMemory(form(values)), rows, allowance), values[rows]
-    for kind in rng.integers(4, size=5):
+    for kind in rng.integers(5, size=6):
         left, right, factors = rng.standard_normal((n, 2)), rng.standard_normal((d, 2)), rng.lognormal(size=n)
         matrix, plain = [
             (matrix.then(Subtract(left, right)), plain - left @ right.T),
             (matrix.then(ScaleRows(factors)), plain * factors[:, None]),
+            (matrix.then(ScaleColumns(right[:, 1])), plain * right[:, 1]),
             (matrix.then(ShiftAndScale(right[:, 0], None)), plain - right[:, 0]),
             (matrix.cached(for_products=True), plain),
         ][kind]
