@@ -10,8 +10,8 @@ from ajive_cli.linalg.matrix import SAMPLES, Matrix
 from ajive_cli.linalg.source import Layout
 from ajive_cli.runtime.machine import format_bytes
 
-#: Python and its libraries; and SciPy, for sparse views.
-_BASE, _SCIPY = 70e6, 25e6
+#: Python and its libraries; and SciPy and GraphBLAS, for sparse views.
+_BASE, _SPARSE_LIBRARIES = 70e6, 30e6
 #: An id or a name, with its place in the tables that match it.
 _LABEL = 200
 #: A view's own objects. Beyond a few views, like ones are copied into stacks.
@@ -61,7 +61,7 @@ class Budget:
         if not by_place:
             return self._allowance
         matrices, ranks = list(by_place.values()), [all_ranks[place] for place in by_place]
-        libraries = _BASE + self._aside + _SCIPY * any(matrix.layout.sparse for matrix in matrices)
+        libraries = _BASE + self._aside + _SPARSE_LIBRARIES * any(matrix.layout.sparse for matrix in matrices)
         fixed, in_flight = libraries + _needs(matrices, ranks, self.threads), _BLOCK_BYTES * self.threads
         largest = max(largest_block(matrix.layout) for matrix in matrices)
         smallest = max(_SMALLEST_BLOCK, *(min(matrix.layout.shape) for matrix in matrices))

@@ -17,9 +17,10 @@ if not is_initialized():
 
 
 def product(matrix: Values, vectors: Array) -> Array:
-    """The matrix's indices are sorted, and `vectors` are float32 or float64 like its values."""
-    sums = np.zeros((matrix.shape[0], vectors.shape[1]), vectors.dtype)
-    vectors, precision = np.ascontiguousarray(vectors), _type_name(sums)
+    """In the matrix's precision. Its indices are sorted."""
+    assert matrix.dtype in (np.float32, np.float64)
+    sums = np.zeros((matrix.shape[0], vectors.shape[1]), matrix.dtype)
+    vectors, precision = vectors.astype(matrix.dtype, copy=False), _type_name(sums)
     with ExitStack() as cleanup:
         # The threads are ours: each has a tile to itself.
         context = _new(cleanup, "GxB_Context", lib.GxB_Context_new)
@@ -56,6 +57,7 @@ def _borrowed(cleanup: ExitStack, values: Values) -> Any:
 
 
 def _type_name(array: Array) -> str:
+    """Of values or of indices."""
     return f"{'FP' if array.dtype.kind == 'f' else 'UINT'}{8 * array.itemsize}"
 
 

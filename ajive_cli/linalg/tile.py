@@ -121,11 +121,13 @@ class Tile(Frozen):
         return squares + (self.left * cross_terms).sum(axis=1)
 
     def transposed(self) -> "Tile":
+        """Its `columns` are an array where these `rows` are."""
         return Tile(self.columns, cast(slice, self.rows), self.values.T, self.right, self.left)
 
     def times(self, vectors: Array) -> Array:
         vectors = self.like_stored(vectors)
-        if self.sparse and self.values.format == "csr" and vectors.size > len(vectors) and self.stored.size:
+        several = vectors.size > len(vectors)
+        if several and self.sparse and self.values.format == "csr" and self.stored.size:
             from ajive_cli.linalg import graphblas
 
             product = graphblas.product(self.values, vectors)

@@ -1,6 +1,6 @@
 """Whole processes of ajive beside its peers: `python tests/benchmarks/speed.py [WORKLOAD...]`.
 
-The data (7 GB) and an environment for the peers are made on the first run, in --folder.
+The data (8 GB) and an environment for the peers are made on the first run, in --folder.
 """
 
 import argparse
@@ -130,6 +130,11 @@ def cells():
         within(name, fit(data), "one PCA", pca, 0.8)
 
 
+def multiome():
+    data = workloads.multiome(Path("multiome"))
+    within("multiome", fit(data), "one PCA", peer("arpack", data.files[0]), 0.8)
+
+
 def snare():
     """scanpy comes from this environment's `peers` extra."""
     if PUBLIC.is_dir():
@@ -226,7 +231,7 @@ def figures(trials=20):
         )
 
 
-FITS = nutrimouse, brca348, bulk, bulk_mvlearn, real_spectrum, wide, cells, snare, atlas, many
+FITS = nutrimouse, brca348, bulk, bulk_mvlearn, real_spectrum, wide, cells, multiome, snare, atlas, many
 BENCHMARKS = {run.__name__: run for run in (*FITS, cohorts, designs, findings, figures)}
 
 if __name__ == "__main__":

@@ -152,19 +152,39 @@ def write_cells(path, values):
     anndata.AnnData(values, *labels).write_h5ad(path)
 
 
-def fading_cells(folder, n=48_000, genes=21_000, proteins=180, count=30):
-    """log1p of Poisson counts at 5% density, from factors whose strengths fall as i^−½. Proteins have every third."""
+def fading_scores(rng, n, count):
+    return rng.standard_normal((n, count)) * 0.5 * np.arange(1, count + 1) ** -0.5
+
+
+def sparse_counts(rng, scores, d, log_depths=0):
+    """Poisson, at about 5% density."""
     from scipy import sparse
 
+    loadings, levels = rng.standard_normal((scores.shape[1], d), np.float32), rng.normal(-4.2, 1.3, d).astype("f4")
+    depths = np.broadcast_to(np.exp(log_depths), len(scores)).astype("f4")[:, None]
+    parts = np.array_split(np.arange(len(scores)), len(scores) // 1000)
+    rates = (depths[rows] * np.exp(scores[rows].astype("f4") @ loadings + levels) for rows in parts)
+    return sparse.vstack([sparse.csr_array(rng.poisson(block)).astype("f4") for block in rates])
+
+
+def multiome(folder, n=11_000, widths=(130_000, 25_000), count=25):
+    """Raw counts of uneven depth, with more features than cells. Peaks and genes have the same fading factors."""
+    rng, files = np.random.default_rng(0), [folder / "atac.h5ad", folder / "rna.h5ad"]
+    if not files[-1].exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        scores, log_depths = fading_scores(rng, n, count), rng.normal(0, 0.4, n)
+        for path, d in zip(files, widths, strict=True):
+            write_cells(path, sparse_counts(rng, scores, d, log_depths))
+    return Workload(files, shared=first_draws(n, count))
+
+
+def fading_cells(folder, n=48_000, genes=21_000, proteins=180, count=30):
+    """log1p of counts, from factors whose strengths fall as i^−½. Proteins have every third."""
     rng, files = np.random.default_rng(0), [folder / "rna.h5ad", folder / "protein.h5"]
     if not files[-1].exists():
         folder.mkdir(parents=True, exist_ok=True)
-        scores = rng.standard_normal((n, count)) * 0.5 * np.arange(1, count + 1) ** -0.5
-        loadings, levels = rng.standard_normal((count, genes), np.float32), rng.normal(-4.2, 1.3, genes).astype("f4")
-        rates = (np.exp(block @ loadings + levels) for block in np.array_split(scores.astype("f4"), n // 1000))
-        write_cells(
-            files[0], sparse.vstack([sparse.csr_array(rng.poisson(block)).astype("f4").log1p() for block in rates])
-        )
+        scores = fading_scores(rng, n, count)
+        write_cells(files[0], sparse_counts(rng, scores, genes).log1p())
         own = np.hstack([scores[:, ::3], 0.2 * rng.standard_normal((n, 5))])
         signal = own @ rng.standard_normal((own.shape[1], proteins))
         write_labelled(

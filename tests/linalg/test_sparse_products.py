@@ -25,7 +25,7 @@ def test_a_tile_gives_the_dense_product_and_changes_neither_factor(dtype, index)
         values.indices, values.indptr = values.indices.astype(index), values.indptr.astype(index)
         for width in (0, 1, 2, 3, 7, 16, 37):
             vectors = rng.integers(-9, 9, (dense.shape[1], 2 * width)).astype(dtype)
-            for given in vectors[:, ::2], np.asfortranarray(vectors), vectors.astype(float):
+            for given in vectors[:, ::2], np.asfortranarray(vectors), vectors.astype(float), vectors.astype(int):
                 found = Tile(slice(None), slice(None), values).times(given)
                 np.testing.assert_array_equal(found, dense.astype(float) @ given, strict=True)
         assert np.array_equal(values.toarray(), dense)
