@@ -29,16 +29,18 @@ def depth_effect(depths: Array, means: Array) -> tuple[Array, Array]:
     nodes, weights = _cubic_weights(np.log(np.clip(depths[counted], 1 / _FARTHEST, _FARTHEST)) / _DEPTH_STEP)
     left = np.zeros((len(depths), len(nodes) + 1))
     left[counted, :-1], left[~counted, -1] = weights, 1
-    expected = np.zeros((len(means), len(nodes) + 1))
+    used = left.any(axis=0)
+    expected = np.zeros((len(means), used.sum()))
     if (means > 0).any():
         places = np.log(means[means > 0]) / _MEAN_STEP
-        grid = np.arange(math.floor(places.min()), math.floor(places.max()) + 2)
-        tables = [_expected_log(math.exp(node * _DEPTH_STEP), np.exp(grid * _MEAN_STEP)) for node in nodes]
-        typical = _expected_log(1, np.exp(grid * _MEAN_STEP))
+        below, beyond = np.divmod(places - math.floor(places.min()), 1)
+        grid = np.exp(np.arange(math.floor(places.min()), math.floor(places.max()) + 3) * _MEAN_STEP)
+        tables = [_expected_log(math.exp(node * _DEPTH_STEP), grid) for node in nodes]
         # An empty sample's logs are all 0, which the last column stands for.
-        expected[means > 0] = np.column_stack([np.interp(places, grid, table - typical) for table in (*tables, 0)])
-    used = left.any(axis=0)
-    return left[:, used], expected[:, used]
+        table = np.column_stack([*tables, np.zeros(len(grid))])[:, used] - _expected_log(1, grid)[:, None]
+        rows = below.astype(int)
+        expected[means > 0] = table.take(rows, axis=0) + beyond[:, None] * np.diff(table, axis=0).take(rows, axis=0)
+    return left[:, used], expected
 
 
 def _cubic_weights(places: Array) -> tuple[Array, Array]:

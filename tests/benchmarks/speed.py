@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import cache, partial
 from pathlib import Path
 
 import workloads
@@ -33,23 +34,34 @@ SECONDS_OF_REPEATS = 20
 LEAST_FOUND = 0.7
 
 
-def measure(*command):
+def timed(*command):
+    """Seconds and peak megabytes. A job is a function without arguments that returns these."""
     environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
-    runs = []
-    while len(runs) < 5 and sum(seconds for seconds, _ in runs) < SECONDS_OF_REPEATS:
-        shutil.rmtree(OUTPUT, ignore_errors=True) if OUTPUT.is_dir() else OUTPUT.unlink(missing_ok=True)
-        output = subprocess.check_output([sys.executable, "-S", "-c", TIMER, *map(str, command)], env=environment)
-        runs.append(tuple(map(float, output.split())))
-    return min(runs)
+    shutil.rmtree(OUTPUT, ignore_errors=True) if OUTPUT.is_dir() else OUTPUT.unlink(missing_ok=True)
+    output = subprocess.check_output([sys.executable, "-S", "-c", TIMER, *map(str, command)], env=environment)
+    return tuple(map(float, output.split()))
+
+
+def fastest(*jobs):
+    """Each job's best run. They take turns, since a machine's speed drifts."""
+    runs = [[] for _ in jobs]
+    for _ in range(5):
+        for job, own in zip(jobs, runs, strict=True):
+            if sum(seconds for seconds, _ in own) < SECONDS_OF_REPEATS:
+                own.append(job())
+    return [min(own) for own in runs]
 
 
 def ajive(command, *arguments):
-    return measure(sys.executable, "-m", "ajive_cli", command, *arguments, "-o", OUTPUT)
+    return partial(timed, sys.executable, "-m", "ajive_cli", command, *arguments, "-o", OUTPUT)
 
 
 def fit(data, *options):
-    """Timed, and then checked."""
-    run, result = ajive("fit", *data.files, *options), ajive_cli.load(OUTPUT)
+    return partial(checked, ajive("fit", *data.files, *options), data)
+
+
+def checked(job, data):
+    run, result = job(), ajive_cli.load(OUTPUT)
     if data.shared is None:
         found = result.components().agreement.iloc[0]
     else:
@@ -66,7 +78,7 @@ def peer(*arguments):
         usual = ["scikit-learn<1.6", "matplotlib", "seaborn", "h5py", "anndata", "mofapy2"]
         for packages in (usual, ["--no-deps", "mvlearn==0.5.0"]):
             subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
-    return measure(python, HERE / "peers.py", *arguments)
+    return partial(timed, python, HERE / "peers.py", *arguments)
 
 
 def script(data):
@@ -74,10 +86,12 @@ def script(data):
 
 
 def faster(name, ours, other, theirs, target):
+    ours, theirs = fastest(ours, theirs)
     row(name, ours, other, theirs, f"{theirs[0] / ours[0]:.1f}× as fast", f"at least {target}×")
 
 
 def within(name, ours, other, theirs, target):
+    ours, theirs = fastest(ours, theirs)
     row(name, ours, other, theirs, f"{ours[0] / theirs[0]:.2f}× the time", f"at most {target}×")
 
 
@@ -109,9 +123,9 @@ def bulk_mvlearn():
 
 def real_spectrum():
     data = workloads.real_spectrum(Path("real_spectrum"))
-    ours, record = fit(data), ajive_cli.load(OUTPUT).record
+    record = ajive_cli.fit(data.files).record
     chosen = workloads.Workload(data.files, record.joint_rank, [view.signal_rank for view in record.views])
-    faster("bulk, real spectrum", ours, "script", script(chosen), 5)
+    faster("bulk, real spectrum", fit(data), "script", script(chosen), 5)
 
 
 def wide():
@@ -139,9 +153,9 @@ def snare():
     """scanpy comes from this environment's `peers` extra."""
     if PUBLIC.is_dir():
         data = workloads.Workload([PUBLIC / "cells" / "snare_cortex.h5mu"])
-        ours = fit(data)
-        within("SNARE-seq", ours, "scanpy", measure(sys.executable, HERE / "peers.py", "scanpy", *data.files), 0.5)
-        faster("SNARE-seq", ours, "mofapy2", peer("mofa", *data.files), 20)
+        scanpy = partial(timed, sys.executable, HERE / "peers.py", "scanpy", *data.files)
+        within("SNARE-seq", fit(data), "scanpy", scanpy, 0.5)
+        faster("SNARE-seq", fit(data), "mofapy2", peer("mofa", *data.files), 20)
 
 
 def many():
@@ -173,14 +187,14 @@ def designs():
         within(f"{name} as counts", fit(counted, *ranks), "fit", plain, 1.3)
 
 
-def following(data, n, stem, features, *options):
-    """The plain fit's time, and the arguments of the commands that follow it."""
-    plain = fit(data, *options)
+def following(plain, data, n, stem, features):
+    """Run the job `plain`, and give the arguments of the commands that follow it."""
+    plain()
     shutil.rmtree("result", ignore_errors=True)
     OUTPUT.rename("result")
     notes, sets = workloads.notes(Path("notes.csv"), n), workloads.gene_sets(Path("sets.gmt"), stem, features)
     narrow = min(data.files, key=lambda path: path.stat().st_size)
-    return plain, {
+    return {
         "associate": [notes, "--time", "days", "--event", "died"],
         "enrich": [sets],
         "qc": [],
@@ -193,26 +207,24 @@ def following(data, n, stem, features, *options):
 
 
 def findings():
-    plain, commands = following(workloads.bulk(Path("bulk")), 616, "v0_", 16_615)
-    for name, arguments in commands.items():
+    data = workloads.bulk(Path("bulk"))
+    plain = fit(data)
+    for name, arguments in following(plain, data, 616, "v0_", 16_615).items():
         within(f"`{name}`", ajive(name, "result", *arguments), "fit", plain, 3)
     within("`export --format matrices`", ajive("export", "result", "--format", "matrices"), "fit", plain, 3)
 
 
 def atlas():
     """The cells and ten times as many: the fit, and the commands that might grow with the square of the samples."""
-    runs = []
+    fits = {}
     for name, n in ("cells", 50_000), ("atlas", 500_000):
-        plain, commands = following(workloads.cells(Path(name), n), n, "gene", 20_000, "--memory", "2GB")
-        own = {
-            command: ajive(command, "result", *commands[command]) for command in ("associate", "enrich", "qc", "impute")
-        }
-        runs.append((plain, own))
-    (small, on_cells), (large, on_atlas) = runs
-    within("atlas, `--memory 2GB`", large, "cells", small, 10)
-    for command, run in on_cells.items():
-        within(f"cells, `{command}`", run, "fit", small, 3)
-        within(f"atlas, `{command}`", on_atlas[command], "fit", large, 3)
+        data = workloads.cells(Path(name), n)
+        plain = fit(data, "--memory", "2GB")
+        fits[name] = cache(plain) if name == "atlas" else plain  # It is too long to repeat.
+        commands = following(fits[name], data, n, "gene", 20_000)
+        for command in "associate", "enrich", "qc", "impute":
+            within(f"{name}, `{command}`", ajive(command, "result", *commands[command]), "fit", fits[name], 3)
+    within("atlas, `--memory 2GB`", fits["atlas"], "cells", fits["cells"], 10)
 
 
 def figures(trials=20):
