@@ -48,6 +48,8 @@ def frames(views):
 
 
 def top(matrix, count):
+    if matrix.shape[1] > 2 * matrix.shape[0]:
+        matrix = np.linalg.qr(matrix.T, "r").T  # It has the same left singular vectors.
     return np.linalg.svd(matrix, full_matrices=False)[0][:, :count]
 
 
