@@ -2,23 +2,25 @@
 
 Python runs its signal handlers only between its own instructions, and a library that hangs may hold the interpreter's
 lock, so no thread can help. But the interpreter's low-level handler still writes each signal to a pipe. A small process
-reads that pipe, and kills this one if the pipe has not closed a few seconds after a signal.
+reads that pipe. If it has not closed a few seconds after a signal, that process sends the signal again, since Python
+misses one that comes just before a blocking read or within a finaliser. After as long again, it kills this one.
 """
 
 import os
 import signal
 import sys
 
-_GRACE_SECONDS = 5
+_GRACE_SECONDS = 3
 _WATCH = f"""
 import os, select, signal, sys, time
-if os.read(0, 1):
-    deadline = time.monotonic() + {_GRACE_SECONDS}
-    while select.select([0], [], [], max(deadline - time.monotonic(), 0))[0]:
-        if not os.read(0, 1):
-            sys.exit()
-    if os.getppid() == int(sys.argv[1]):
-        os.kill(os.getppid(), signal.SIGKILL)
+if first := os.read(0, 1):
+    for number in first[0], signal.SIGKILL:
+        deadline = time.monotonic() + {_GRACE_SECONDS}
+        while select.select([0], [], [], max(deadline - time.monotonic(), 0))[0]:
+            if not os.read(0, 1):
+                sys.exit()
+        if os.getppid() == int(sys.argv[1]):
+            os.kill(os.getppid(), number)
 """
 
 

@@ -99,3 +99,34 @@ def test_sigterm_ends_a_run_that_hangs_in_a_library():
             hung.kill()
     ajive("fit", *MICE)
     assert not list(Path().glob(".*"))
+
+
+DEAF = """
+import pathlib, signal, time, ajive_cli.cli, ajive_cli.readers.on_disk as on_disk
+
+class Finalised:
+    def __del__(self):  # Python drops what is raised in here.
+        pathlib.Path("deaf").touch()
+        time.sleep(60)
+
+def miss_a_signal(*arguments):
+    Finalised()
+    time.sleep(60)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+on_disk._open_hdf5 = miss_a_signal
+ajive_cli.cli.main()
+"""
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_run_that_misses_a_signal_still_ends_cleanly(number, status):
+    view = save(read_matrix(MICE[0]), "gene.h5")
+    with subprocess.Popen([sys.executable, "-c", DEAF, "fit", view, MICE[1]]) as deaf:
+        try:
+            wait_until(Path("deaf").exists, deaf)
+            deaf.send_signal(number)
+            assert deaf.wait(60) == status
+        finally:
+            deaf.kill()
+    assert not list(Path().glob(".*"))
