@@ -72,6 +72,18 @@ def test_escape_codes_in_labels_do_not_reach_the_terminal():
         assert "title" in shown and not any(part in shown for part in ("\x1b]", "\x07", "\x9b"))
 
 
+def status_after(number, script):
+    """Run a fit in `script`, and signal it once it has made the file `hanging`."""
+    view = save(read_matrix(MICE[0]), "gene.h5")
+    with subprocess.Popen([sys.executable, "-c", script, "fit", view, MICE[1]]) as hung:
+        try:
+            wait_until(Path("hanging").exists, hung)
+            hung.send_signal(number)
+            return hung.wait(60)
+        finally:
+            hung.kill()
+
+
 HANGING = """
 import ctypes, pathlib, ajive_cli.cli, ajive_cli.readers.on_disk as on_disk
 
@@ -89,14 +101,7 @@ ajive_cli.cli.main()
 
 @pytest.mark.skipif(sys.platform != "linux", reason="a mutex of zeros is Linux's")
 def test_sigterm_ends_a_run_that_hangs_in_a_library():
-    view = save(read_matrix(MICE[0]), "gene.h5")
-    with subprocess.Popen([sys.executable, "-c", HANGING, "fit", view, MICE[1]]) as hung:
-        try:
-            wait_until(Path("hanging").exists, hung)
-            hung.terminate()
-            assert hung.wait(60) in (-signal.SIGKILL, 143)
-        finally:
-            hung.kill()
+    assert status_after(signal.SIGTERM, HANGING) in (-signal.SIGKILL, 143)
     ajive("fit", *MICE)
     assert not list(Path().glob(".*"))
 
@@ -106,8 +111,9 @@ import pathlib, signal, time, ajive_cli.cli, ajive_cli.readers.on_disk as on_dis
 
 class Finalised:
     def __del__(self):  # Python drops what is raised in here.
-        pathlib.Path("deaf").touch()
-        time.sleep(60)
+        pathlib.Path("hanging").touch()
+        while True:  # One long sleep could miss the first signal, and leave the second to be dropped.
+            time.sleep(0.01)
 
 def miss_a_signal(*arguments):
     Finalised()
@@ -121,12 +127,5 @@ ajive_cli.cli.main()
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_a_run_that_misses_a_signal_still_ends_cleanly(number, status):
-    view = save(read_matrix(MICE[0]), "gene.h5")
-    with subprocess.Popen([sys.executable, "-c", DEAF, "fit", view, MICE[1]]) as deaf:
-        try:
-            wait_until(Path("deaf").exists, deaf)
-            deaf.send_signal(number)
-            assert deaf.wait(60) == status
-        finally:
-            deaf.kill()
+    assert status_after(number, DEAF) == status
     assert not list(Path().glob(".*"))
